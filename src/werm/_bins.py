@@ -1,0 +1,29 @@
+"""Bins on a line, shared by the histogram estimators and their closed forms."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from werm._typing import Array
+
+
+def check_edges(bins: ArrayLike) -> Array:
+    edges = np.asarray(bins, dtype=np.float64)
+    increasing = edges.ndim == 1 and len(edges) > 1 and np.all(np.diff(edges) > 0)
+    if not increasing or not np.isfinite(edges).all():
+        raise ValueError(
+            f"Bin edges must be two or more increasing numbers; got {bins!r}."
+        )
+    return edges
+
+
+def check_inside(x: Array, edges: Array) -> None:
+    if x.min() < edges[0] or x.max() > edges[-1]:
+        raise ValueError(
+            f"X runs from {x.min():g} to {x.max():g}, outside the bins, which cover "
+            f"[{edges[0]:g}, {edges[-1]:g}]. Widen the bins or rescale X."
+        )
+
+
+def bin_of(x: Array, edges: Array) -> Array:
+    """Number each point's bin. The outer bins take the points beyond them."""
+    return np.searchsorted(edges[1:-1], x, side="right")

@@ -1,0 +1,45 @@
+"""Named losses, one value per row."""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from werm._typing import Array, Estimator, Table
+from werm._validation import as_table, check_choice, check_column, check_numbers
+
+Loss: TypeAlias = str | Callable[[Array, Array], ArrayLike]
+
+_OF_PREDICTIONS: dict[str, Callable[[Array, Array], Array]] = {
+    "squared_error": lambda y, prediction: (y - prediction) ** 2,
+    "absolute_error": lambda y, prediction: np.abs(y - prediction),
+    "zero_one": lambda y, prediction: y != prediction,
+}
+
+
+def check_loss(loss: Loss, *, probabilities: bool = True) -> None:
+    if not callable(loss):
+        names = [*_OF_PREDICTIONS, *(["log_loss"] if probabilities else [])]
+        check_choice(loss, "loss, unless it is a function of (y, prediction),", names)
+
+
+def prediction_losses(loss: Loss, y: Any, prediction: ArrayLike) -> Array:
+    function = loss if callable(loss) else _OF_PREDICTIONS[loss]
+    numeric = loss in ("squared_error", "absolute_error")
+    prediction = check_column(prediction, "the prediction")
+    y = (check_numbers if numeric else check_column)(y, "y", len(prediction))
+    return check_numbers(function(y, prediction), "the result of loss", len(y))
+
+
+def estimator_losses(loss: Loss, estimator: Estimator, X: Table, y: Any) -> Array:
+    if loss != "log_loss":
+        return prediction_losses(loss, y, estimator.predict(X))
+    y = check_column(y, "y", as_table(X).shape[0])
+    of_truth = (estimator.predict_proba(X) * one_hot(y, estimator.classes_)).sum(axis=1)
+    return -np.log(of_truth.clip(min=np.finfo(np.float64).eps))
+
+
+def one_hot(y: Array, classes: Array) -> Array:
+    """Mark each row's class. A class that the model never saw marks no column."""
+    return y[:, np.newaxis] == classes
