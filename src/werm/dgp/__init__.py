@@ -1,0 +1,26 @@
+"""Data-generating processes whose truth is known.
+
+Each is a frozen dataclass. The supervised ones have ``sample(n, random_state)``,
+the best predictor ``bayes(X)`` and the ideal weight ``weight(X)``.
+"""
+
+from werm.dgp._classification import (
+    HiddenSigns,
+    NoisyMixture,
+    PowerMargin,
+    ThresholdTrap,
+)
+from werm.dgp._densities import LinearDensity, SpikyDensity
+from werm.dgp._regression import BoundedRegression, LocationScale, SineRegression
+
+__all__ = [
+    "BoundedRegression",
+    "HiddenSigns",
+    "LinearDensity",
+    "LocationScale",
+    "NoisyMixture",
+    "PowerMargin",
+    "SineRegression",
+    "SpikyDensity",
+    "ThresholdTrap",
+]
