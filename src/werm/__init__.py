@@ -1,0 +1,20 @@
+"""Weighted empirical risk minimisation for scikit-learn."""
+
+from werm.estimators import (
+    BlendedERMRegressor,
+    WeightedERMClassifier,
+    WeightedERMRegressor,
+)
+from werm.weights import InverseScale, InverseVariance, KnownWeight, Margin
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "BlendedERMRegressor",
+    "InverseScale",
+    "InverseVariance",
+    "KnownWeight",
+    "Margin",
+    "WeightedERMClassifier",
+    "WeightedERMRegressor",
+]

@@ -1,0 +1,123 @@
+"""Weighted ERM where it helps, and ERM where it does not."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import RegressorMixin
+
+from werm._typing import Array, Estimator, Seed, Table
+from werm._validation import all_or_nothing, check_count, predict_table
+from werm.estimators._scaling import training_weights, weighted_quantile
+from werm.estimators._two_step import TwoStepTrainer
+
+
+class BlendedERMRegressor(RegressorMixin, TwoStepTrainer):
+    """Mix the plain and the weighted fit, in a proportion learned by confidence.
+
+    The prediction is ``erm + λ * (weighted - erm)``. The rows are cut into bands of
+    equal size by confidence, and each band gets the λ in [0, 1] that minimises the
+    squared error of out-of-fold predictions. It takes ``2 * cv + 2`` fits of the
+    learner and ``cv + 1`` of the weight model.
+
+    Parameters
+    ----------
+    estimator : regressor, default=None
+        Any learner that takes sample weights, or a ``Pipeline`` that ends in one.
+        None means histogram boosting that accepts text, categories and NaN.
+    weight_model : estimator, default=None
+        Fitted on X and out-of-fold residuals; its ``predict`` is the weight. None
+        means :class:`InverseVariance`.
+    cv : int, splitter or list of splits, default=5
+        Folds that partition the rows. An integer means shuffled folds, grouped if
+        ``groups`` is given.
+    clip : float or None, default=10.0
+        Keep the positive training weights within this factor of their median.
+    n_bands : int, default=5
+        Number of confidence bands.
+    n_jobs : int, default=None
+        Folds to fit at once, through joblib.
+    random_state : int, Generator or RandomState, default=None
+        Seeds the folds, and every inner ``random_state`` that is None.
+
+    Attributes
+    ----------
+    lambdas_ : ndarray of shape (n_bands,)
+        The share of the weighted fit in each band, from least to most confident.
+    band_edges_ : ndarray of shape (n_bands - 1,)
+        The confidences between the bands. A row on an edge is in the lower band.
+    estimator_, erm_estimator_, weight_model_ : estimator
+        As in :class:`WeightedERMRegressor`.
+    sample_weight_ : ndarray of shape (n_samples,)
+        The training weights of the weighted fit.
+    effective_sample_size_ : float
+        The squared sum of the training weights over their sum of squares.
+
+    Examples
+    --------
+    A line cannot follow this curve everywhere, so each fit has its own band.
+
+    >>> from sklearn.linear_model import Ridge
+    >>> from werm import BlendedERMRegressor
+    >>> from werm.dgp import SineRegression
+    >>> X, y = SineRegression().sample(2000, random_state=0)
+    >>> model = BlendedERMRegressor(Ridge(), random_state=0).fit(X, y)
+    >>> bool(model.lambdas_[-1] > model.lambdas_[0])
+    True
+    """
+
+    def __init__(
+        self,
+        estimator: Estimator = None,
+        weight_model: Estimator = None,
+        *,
+        cv: Any = 5,
+        clip: float | None = 10.0,
+        n_bands: int = 5,
+        n_jobs: int | None = None,
+        random_state: Seed = None,
+    ) -> None:
+        self.estimator = estimator
+        self.weight_model = weight_model
+        self.cv = cv
+        self.clip = clip
+        self.n_bands = n_bands
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    @all_or_nothing
+    def fit(
+        self,
+        X: Table,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
+        """Fit as :meth:`WeightedERMRegressor.fit` does, then choose each band's λ."""
+        check_count(self.n_bands, "n_bands")
+        procedure, sample, folds, learned = self._fit_two_steps(
+            X, y, sample_weight, groups, weight_fit="cross", clip=self.clip
+        )
+        assert learned.residuals is not None
+        weights = training_weights(learned.values, sample.weights, self.clip)
+        weighted = sample.weighted(weights).out_of_fold(
+            procedure.learner, folds, self.n_jobs
+        )
+        shift = weighted - (sample.y - learned.residuals)
+
+        levels = np.arange(1, self.n_bands) / self.n_bands
+        self.band_edges_ = weighted_quantile(learned.values, levels, sample.weights)
+        band = np.searchsorted(self.band_edges_, learned.values)
+        weighted_shift = shift if sample.weights is None else sample.weights * shift
+        gain = np.bincount(band, weighted_shift * learned.residuals, self.n_bands)
+        size = np.bincount(band, weighted_shift * shift, self.n_bands)
+        slopes = np.divide(gain, size, out=np.zeros(self.n_bands), where=size > 0)
+        self.lambdas_ = slopes.clip(0, 1)
+        return self
+
+    def predict(self, X: Table) -> Array:
+        """Predict with the blend."""
+        X = predict_table(self, X)
+        erm = self.erm_estimator_.predict(X)
+        share = self.lambdas_[np.searchsorted(self.band_edges_, self.score_samples(X))]
+        return erm + share * (self.estimator_.predict(X) - erm)

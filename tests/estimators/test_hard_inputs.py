@@ -1,0 +1,257 @@
+"""Awkward inputs to the trainers either work or fail clearly."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from sklearn.base import clone, is_classifier
+from sklearn.dummy import DummyRegressor
+from sklearn.exceptions import DataConversionWarning, NotFittedError
+from sklearn.linear_model import GammaRegressor, LogisticRegression, Ridge
+from sklearn.model_selection import ShuffleSplit, TimeSeriesSplit
+from sklearn.tree import DecisionTreeRegressor
+
+from werm import (
+    BlendedERMRegressor,
+    InverseVariance,
+    KnownWeight,
+    Margin,
+    WeightedERMClassifier,
+    WeightedERMRegressor,
+)
+
+REGRESSORS = [WeightedERMRegressor, BlendedERMRegressor]
+TRAINERS = [*REGRESSORS, WeightedERMClassifier]
+
+
+def quick(trainer, **params):
+    if trainer is WeightedERMClassifier:
+        parts = LogisticRegression(), Margin(LogisticRegression())
+    else:
+        parts = Ridge(), InverseVariance(GammaRegressor(alpha=0.01))
+    return trainer(*parts, cv=3, random_state=0).set_params(**params)
+
+
+def target(model, y):
+    return (y > np.median(y)).astype(int) if is_classifier(model) else y
+
+
+def outputs(model, X):
+    return np.array([model.predict(X), model.score_samples(X)], dtype=float)
+
+
+@pytest.mark.parametrize("trainer", TRAINERS)
+def test_defaults_fit_a_messy_table_by_position(messy, trainer):
+    table, y = messy
+    model, before = trainer(cv=2, random_state=0), table.copy()
+    y = target(model, y)
+    result = outputs(model.fit(table, pd.Series(y, index=np.arange(300)[::-1])), table)
+    assert model.score(table, y) > 0.8
+    assert_array_equal(
+        result, outputs(model.fit(table.reset_index(drop=True), y), table)
+    )
+    pd.testing.assert_frame_equal(table, before)
+
+    unseen, missing = table.assign(text="east"), table.assign(text=None)
+    assert_array_equal(outputs(model, unseen), outputs(model, missing))
+    for wrong in (table.iloc[:, ::-1], table.iloc[:, 1:]):
+        with pytest.raises(ValueError, match="feature names should match"):
+            model.predict(wrong)
+
+
+def test_a_table_reaches_the_learner_intact(messy):
+    table, y = messy
+    seen = []
+
+    class Spy(DummyRegressor):
+        def fit(self, X, y, sample_weight=None):
+            seen.append(X.dtypes)
+            return super().fit(X, y, sample_weight)
+
+    WeightedERMRegressor(Spy(), InverseVariance(Spy()), cv=2).fit(table, y)
+    assert len(seen) == 7
+    assert all(dtypes.equals(table.dtypes) for dtypes in seen)
+
+
+@pytest.mark.parametrize("trainer", TRAINERS)
+def test_forms_of_y(linear, trainer):
+    model = quick(trainer)
+    X, y = linear[0], target(model, linear[1])
+    expected = outputs(model.fit(X, y), X)
+    assert_array_equal(outputs(model.fit(X.tolist(), y.tolist()), X), expected)
+    with pytest.warns(DataConversionWarning):
+        assert_array_equal(outputs(model.fit(X, pd.DataFrame(y)), X), expected)
+
+
+@pytest.mark.parametrize("names", [[-1, 1], ["no", "yes"], [False, True]])
+def test_forms_of_labels(linear, names):
+    model, names = quick(WeightedERMClassifier), np.array(names)
+    X, y = linear[0], target(model, linear[1])
+    expected = names[model.fit(X, y).predict(X)]
+    assert_array_equal(model.fit(X, pd.Categorical(names[y])).predict(X), expected)
+
+
+@pytest.mark.parametrize("trainer", TRAINERS)
+def test_bad_y_and_weights(linear, trainer):
+    model = quick(trainer)
+    X, y = linear[0], target(model, linear[1])
+    for arguments, message in [
+        ((np.append(np.nan, y[1:]),), "y contains NaN in 1 of 240"),
+        ((y[1:],), "y has 239 values for 240 rows"),
+        ((y, -np.ones(240)), "sample_weight must not be negative"),
+        ((y, np.full(240, np.nan)), "sample_weight contains NaN"),
+        ((y, np.zeros(240)), "sample_weight is zero for every row"),
+        ((y, None, [1, 2]), "groups has 2 values"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            model.fit(X, *arguments)
+
+
+@pytest.mark.parametrize("trainer", REGRESSORS)
+def test_numbers_read_as_text(linear, trainer):
+    with pytest.raises(ValueError, match="text such as '1,5'"):
+        quick(trainer).fit(linear[0], pd.Series(["1,5"] * 240))
+
+
+@pytest.mark.parametrize("trainer", REGRESSORS)
+@pytest.mark.parametrize(("factor", "shift"), [(1e6, 0), (1e-6, 0), (1, 1e6)])
+def test_defaults_rescale_with_y(linear, trainer, factor, shift):
+    X, y = linear
+    model = trainer(cv=2, random_state=0)
+    prediction, confidence = outputs(model.fit(X, y), X)
+    moved, moved_confidence = outputs(model.fit(X, factor * y + shift), X)
+    assert_allclose((moved - shift) / factor, prediction, atol=1e-4)
+    assert_allclose(moved_confidence * factor**2, confidence, rtol=1e-4)
+
+
+@pytest.mark.parametrize("trainer", REGRESSORS)
+@pytest.mark.parametrize("learner", [Ridge(), DecisionTreeRegressor(), None])
+def test_degenerate_noise_gives_finite_weights(linear, trainer, learner):
+    X, y = linear
+    model = trainer(learner, cv=2, random_state=0)
+    for awkward in (np.append(1e12, y[1:]), np.where(X[:, 0] < 0.5, 0, y)):
+        assert np.isfinite(outputs(model.fit(X, awkward), X)).all()
+        assert np.isfinite(model.sample_weight_).all()
+    assert_allclose(model.fit(X, np.full(240, 0.1)).sample_weight_, 1)
+    assert_allclose(model.predict(X), 0.1)
+
+
+def test_interpolating_learner_gives_uniform_weights_in_sample(linear):
+    model = WeightedERMRegressor(DecisionTreeRegressor(), weight_fit="same")
+    assert_allclose(model.fit(*linear).sample_weight_, 1)
+
+
+@pytest.mark.parametrize("trainer", TRAINERS)
+def test_weightless_outlier_has_no_effect(linear, trainer):
+    model = quick(trainer)
+    X, y = linear[0], target(model, linear[1])
+    clean = outputs(model.fit(X[1:], y[1:], np.ones(239)), X)
+    spoiled = np.vstack([np.full(3, 1e9), X[1:]])
+    y[0] = 1 if is_classifier(model) else 1e12
+    assert_allclose(outputs(model.fit(spoiled, y, np.arange(240) > 0), X), clean)
+    assert model.sample_weight_[0] == 0
+
+
+def test_collapsed_weights_warn(linear):
+    X, y = linear
+    steep = KnownWeight(lambda X: np.exp(300 * X[:, 0]))
+    with pytest.warns(UserWarning, match=r"effective sample size is \d\.\d of 240"):
+        WeightedERMRegressor(Ridge(), steep, clip=None).fit(X, y)
+    with pytest.warns(UserWarning, match="weight 0 to every row"):
+        WeightedERMRegressor(Ridge(), KnownWeight(lambda X: 0 * X[:, 0])).fit(X, y)
+
+
+def test_class_without_weight_warns(linear):
+    X = linear[0]
+    blind = KnownWeight(lambda X: X[:, 0] < 0.7)
+    model = WeightedERMClassifier(LogisticRegression(), blind)
+    with pytest.warns(UserWarning, match=r"class \[2\].*effective sample size"):
+        model.fit(X, np.digitize(X[:, 0], [0.3, 0.7]))
+
+
+@pytest.mark.filterwarnings("ignore:The least populated class")
+def test_class_missing_from_a_fold_keeps_its_column(linear):
+    X, y = linear[0], np.where(linear[1] > 0, "high", "low")
+    y[0] = "a"
+    model = quick(WeightedERMClassifier).fit(X, y)
+    assert model.classes_.tolist() == ["a", "high", "low"]
+    assert_array_equal(
+        model.classes_[model.predict_proba(X).argmax(1)], model.predict(X)
+    )
+
+
+@pytest.mark.parametrize("trainer", TRAINERS)
+def test_unusable_folds(linear, trainer):
+    model = quick(trainer)
+    X, y = linear[0], target(model, linear[1])
+    with pytest.raises(ValueError, match="cv=3 folds from n_samples=2"):
+        model.fit(X[:2], y[:2])
+    with pytest.raises(ValueError, match="cv=3 folds from n_groups=2"):
+        model.fit(X, y, groups=np.arange(240) % 2)
+    for splitter in (TimeSeriesSplit(), ShuffleSplit(random_state=0)):
+        with pytest.raises(ValueError, match=r"must partition.*earlier period"):
+            model.set_params(cv=splitter).fit(X, y)
+
+
+@pytest.mark.parametrize("trainer", TRAINERS)
+def test_sparse_input(linear, trainer):
+    model = quick(trainer)
+    X, y = linear[0], target(model, linear[1])
+    expected = outputs(model.fit(X, y), X)
+    stored = sparse.coo_array(X)
+    assert_allclose(
+        outputs(model.fit(stored, y), stored), expected, atol=0.02, rtol=0.02
+    )
+    with pytest.raises(TypeError, match="Sparse data was passed"):
+        trainer().fit(stored, y)
+
+
+@pytest.mark.parametrize("trainer", TRAINERS)
+def test_fit_leaves_global_seed_and_arguments_alone(linear, trainer):
+    model = quick(trainer, random_state=None)
+    if not is_classifier(model):
+        model.set_params(estimator=DecisionTreeRegressor(max_depth=3))
+    X, y, weights = linear[0], target(model, linear[1]), np.ones(240)
+    for array in (X, y, weights):
+        array.setflags(write=False)
+    before = np.random.get_state()  # noqa: NPY002
+    model.fit(X, y, weights)
+    np.testing.assert_equal(np.random.get_state(), before)  # noqa: NPY002
+
+
+@pytest.mark.parametrize("trainer", TRAINERS)
+def test_interrupted_fit_changes_nothing(linear, trainer):
+    def interrupt(X):
+        raise KeyboardInterrupt
+
+    fitted = quick(trainer)
+    X, y = linear[0], target(fitted, linear[1])
+    expected, fresh = outputs(fitted.fit(X, y), X), clone(fitted)
+    for model in (fitted, fresh):
+        with pytest.raises(KeyboardInterrupt):
+            model.set_params(weight_model=KnownWeight(interrupt)).fit(X[:, :2], y)
+    assert_array_equal(outputs(fitted, X), expected)
+    with pytest.raises(NotFittedError):
+        fresh.predict(X)
+
+
+@pytest.mark.parametrize(
+    ("params", "error", "message"),
+    [
+        ({"weight_fit": "both"}, ValueError, "weight_fit must be one of"),
+        ({"clip": 0.5}, ValueError, "clip must be"),
+        ({"n_iter": 0}, ValueError, "n_iter must be"),
+        ({"cv": 1}, ValueError, "cv must be"),
+        ({"cv": 2.5}, ValueError, "cv must be"),
+        ({"random_state": "x"}, ValueError, "random_state must be"),
+        ({"estimator": LogisticRegression()}, TypeError, "must be a scikit-learn regr"),
+        ({"estimator": Ridge}, TypeError, "must be a scikit-learn regr"),
+        ({"weight_model": Margin()}, TypeError, "Use InverseVariance"),
+        ({"weight_model": np.abs}, TypeError, "KnownWeight"),
+        ({"weight_model": Ridge()}, ValueError, "negative weight"),
+    ],
+)
+def test_bad_arguments(linear, params, error, message):
+    with pytest.raises(error, match=message):
+        quick(WeightedERMRegressor, **params).fit(*linear)
