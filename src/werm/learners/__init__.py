@@ -1,0 +1,17 @@
+"""Base learners: MLPs, exact 0-1 minimisers, and local averages."""
+
+from werm.learners._histograms import HistogramDensity, Regressogram
+from werm.learners._kernel import NadarayaWatson
+from werm.learners._mlp import GaussianMLP, TorchMLPClassifier, TorchMLPRegressor
+from werm.learners._zero_one import HalfPlaneClassifier, ThresholdClassifier
+
+__all__ = [
+    "GaussianMLP",
+    "HalfPlaneClassifier",
+    "HistogramDensity",
+    "NadarayaWatson",
+    "Regressogram",
+    "ThresholdClassifier",
+    "TorchMLPClassifier",
+    "TorchMLPRegressor",
+]
