@@ -1,0 +1,159 @@
+"""Risk against coverage.
+
+Rows with equal confidence share their mean loss, and a row on the cut counts in
+part, so the accumulated loss is piecewise linear in coverage and ignores row order.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from werm._typing import Array
+from werm._validation import check_numbers, drop_weightless
+
+
+def selective_risk(
+    losses: ArrayLike,
+    confidence: ArrayLike,
+    coverage: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+) -> Any:
+    """Return the mean loss over the most confident share of the rows.
+
+    Rows with equal confidence share their mean loss, and a row on the cut counts in
+    part, so the result does not depend on row order.
+
+    Parameters
+    ----------
+    losses : array-like of shape (n_samples,)
+        The loss of each row.
+    confidence : array-like of shape (n_samples,)
+        Higher is surer. Only the order matters.
+    coverage : float or array-like
+        The share of rows to keep, in (0, 1].
+    sample_weight : array-like of shape (n_samples,), default=None
+        How much each row counts, towards both risk and coverage.
+
+    Returns
+    -------
+    float or ndarray
+        The risk, in the shape of ``coverage``.
+
+    Examples
+    --------
+    >>> from werm.selective import selective_risk
+    >>> selective_risk([0, 1, 2, 9], [4, 3, 2, 1], [0.5, 1.0])
+    array([0.5, 3. ])
+    """
+    levels = check_coverage(coverage)
+    covered, accumulated, _ = _accumulate(losses, confidence, sample_weight)
+    risk = risk_at(levels, covered, accumulated)
+    return risk if levels.ndim else float(risk)
+
+
+def risk_coverage_curve(
+    losses: ArrayLike, confidence: ArrayLike, *, sample_weight: ArrayLike | None = None
+) -> tuple[Array, Array, Array]:
+    """Return the selective risk at every distinct confidence.
+
+    Parameters
+    ----------
+    losses, confidence, sample_weight : array-like of shape (n_samples,)
+        As in :func:`selective_risk`.
+
+    Returns
+    -------
+    coverage : ndarray
+        Increasing shares of the rows, ending at 1.
+    risk : ndarray
+        The mean loss of those rows.
+    thresholds : ndarray
+        Decreasing confidences. Point k keeps ``confidence >= thresholds[k]``.
+
+    Examples
+    --------
+    >>> from werm.selective import risk_coverage_curve
+    >>> risk_coverage_curve([0, 1, 2, 1], [0.9, 0.5, 0.5, 0.1])
+    (array([0.25, 0.75, 1.  ]), array([0., 1., 1.]), array([0.9, 0.5, 0.1]))
+    """
+    covered, accumulated, thresholds = _accumulate(losses, confidence, sample_weight)
+    return covered, accumulated / covered, thresholds
+
+
+def aurc(
+    losses: ArrayLike, confidence: ArrayLike, *, sample_weight: ArrayLike | None = None
+) -> float:
+    """Return the area under the risk-coverage curve; lower is better.
+
+    This is the exact integral of :func:`selective_risk` over coverage, and it takes
+    the same arguments.
+
+    Examples
+    --------
+    >>> from werm.selective import aurc
+    >>> round(aurc([0, 1], [2, 1]), 4)  # (1 - log 2) / 2
+    0.1534
+    """
+    covered, accumulated, _ = _accumulate(losses, confidence, sample_weight)
+    # Between two knots the risk is slope + intercept / coverage.
+    widths, rises = np.diff(covered), np.diff(accumulated)
+    slopes = np.divide(rises, widths, out=np.zeros_like(rises), where=widths > 0)
+    intercepts = accumulated[:-1] - slopes * covered[:-1]
+    return float(accumulated[-1] + intercepts @ np.log1p(widths / covered[:-1]))
+
+
+def augrc(
+    losses: ArrayLike, confidence: ArrayLike, *, sample_weight: ArrayLike | None = None
+) -> float:
+    """Return the area under the generalised risk-coverage curve; lower is better.
+
+    The generalised risk is coverage times :func:`selective_risk`, so the few surest
+    rows sway this area less than they do :func:`aurc`. The arguments are the same.
+
+    Examples
+    --------
+    >>> from werm.selective import augrc
+    >>> augrc([0, 1], [2, 1])
+    0.125
+    """
+    covered, accumulated, _ = _accumulate(losses, confidence, sample_weight)
+    return float(np.trapezoid(np.append(0, accumulated), np.append(0, covered)))
+
+
+def check_coverage(coverage: ArrayLike) -> Array:
+    levels = np.asarray(coverage, dtype=np.float64)
+    if levels.size == 0 or not np.all((levels > 0) & (levels <= 1)):
+        raise ValueError(f"coverage must lie in (0, 1]; got {coverage!r}.")
+    return levels
+
+
+def rank(confidence: Array) -> tuple[Array, Array | slice]:
+    """Return the rows from surest to least sure, and where each run of ties ends."""
+    order = np.argsort(confidence)[::-1]
+    ranked = confidence[order]
+    is_last = np.append(ranked[1:] != ranked[:-1], True)
+    return order, slice(None) if is_last.all() else np.flatnonzero(is_last)
+
+
+def risk_at(levels: Array, covered: Array, accumulated: Array) -> Array:
+    return np.interp(levels, np.append(0, covered), np.append(0, accumulated)) / levels
+
+
+def _accumulate(
+    losses: ArrayLike, confidence: ArrayLike, sample_weight: ArrayLike | None
+) -> tuple[Array, Array, Array]:
+    """Return coverage, coverage times risk, and each distinct confidence."""
+    losses = check_numbers(losses, "losses")
+    if len(losses) == 0:
+        raise ValueError("losses is empty; the risk needs at least one row.")
+    confidence = check_numbers(confidence, "confidence", len(losses))
+    losses, confidence, weights = drop_weightless(losses, confidence, sample_weight)
+    order, ends = rank(confidence)
+    if weights is None:
+        mass = np.arange(1.0, len(losses) + 1)
+    else:
+        mass, losses = weights[order].cumsum(), weights * losses
+    accumulated = losses[order].cumsum()[ends]
+    return mass[ends] / mass[-1], accumulated / mass[-1], confidence[order[ends]]
