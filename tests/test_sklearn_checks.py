@@ -1,0 +1,81 @@
+from sklearn.linear_model import GammaRegressor, LogisticRegression, Ridge
+from sklearn.tree import DecisionTreeRegressor
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from werm import (
+    BlendedERMRegressor,
+    InverseScale,
+    InverseVariance,
+    Margin,
+    WeightedERMClassifier,
+    WeightedERMRegressor,
+)
+from werm.learners import (
+    GaussianMLP,
+    NadarayaWatson,
+    ThresholdClassifier,
+    TorchMLPClassifier,
+    TorchMLPRegressor,
+)
+from werm.model_selection import VFoldSearchCV
+
+ridge = Ridge(solver="cholesky", fit_intercept=False)
+logistic = LogisticRegression(tol=1e-10, solver="newton-cholesky")
+variance = InverseVariance(GammaRegressor(tol=1e-10, solver="newton-cholesky"))
+small = {"hidden_layer_sizes": (16,), "n_steps": 60, "learning_rate": 0.05}
+
+ESTIMATORS = [
+    WeightedERMRegressor(cv=2),
+    WeightedERMClassifier(weight_fit="same"),
+    *(
+        trainer(learner, weight_model, weight_fit=weight_fit, cv=2)
+        for trainer, learner, weight_model in [
+            (WeightedERMRegressor, ridge, variance),
+            (WeightedERMClassifier, logistic, Margin(logistic)),
+        ]
+        for weight_fit in ["cross", "same", "split"]
+    ),
+    BlendedERMRegressor(ridge, variance, cv=2),
+    InverseVariance(),
+    variance,
+    InverseScale(DecisionTreeRegressor(max_depth=1, random_state=0)),
+    Margin(logistic),
+    TorchMLPRegressor(**small),
+    TorchMLPClassifier(**small),
+    GaussianMLP(**small),
+    ThresholdClassifier(),
+    NadarayaWatson(),
+    VFoldSearchCV(ridge, {"alpha": [0.1, 1.0]}, cv=2, criterion="penalty"),
+    VFoldSearchCV(logistic, {"C": [0.1, 1.0]}, cv=2),
+]
+
+
+def expected_failures(estimator):
+    params = estimator.get_params()
+    if isinstance(estimator, VFoldSearchCV):
+        failures = {
+            "check_dtype_object": "As in GridSearchCV, it is a ValueError when every "
+            "candidate fails, whatever their own errors were."
+        }
+        if estimator.criterion == "penalty":
+            failures["check_regressors_train"] = "score is minus squared error, not R²."
+        return failures
+    if params.get("weight_fit") == "split":
+        reason = "The random halves differ when rows are repeated."
+    elif "weight_model" in params and params["estimator"] is None:
+        reason = "Boosting counts rows, not weight, towards a leaf's minimum size."
+    elif "n_steps" in params:
+        reason = "The held-out rows and the batches differ when rows are repeated."
+    else:
+        return {}
+    return {
+        f"check_sample_weight_equivalence_on_{kind}_data": reason
+        for kind in ["dense", "sparse"]
+    }
+
+
+@parametrize_with_checks(
+    ESTIMATORS, expected_failed_checks=expected_failures, xfail_strict=True
+)
+def test_estimator_checks(estimator, check):
+    check(estimator)
