@@ -1,0 +1,181 @@
+"""Whether weighting helps on a given data set."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import clone, is_classifier
+
+from werm._losses import Loss, check_loss, estimator_losses
+from werm._parallel import parallel_map
+from werm._random import draw_seed, seeded_clone
+from werm._splits import check_partition, make_folds
+from werm._typing import Array, Estimator, Seed, Table
+from werm._validation import (
+    as_table,
+    check_column,
+    check_labels,
+    check_numbers,
+    take_rows,
+)
+from werm.estimators._two_step import TwoStepTrainer
+from werm.selective._risk import check_coverage, rank, risk_at
+
+_N_RESAMPLES = 1000
+
+
+def compare(
+    estimator: Estimator,
+    X: Table,
+    y: ArrayLike,
+    *,
+    loss: Loss | None = None,
+    coverages: ArrayLike | None = None,
+    cv: Any = 5,
+    groups: ArrayLike | None = None,
+    n_jobs: int | None = None,
+    random_state: Seed = None,
+) -> pd.DataFrame:
+    """Cross-validate a trainer against its own plain fit, at several coverages.
+
+    Both risks use the same held-out rows, ranked by the same confidence.
+
+    Parameters
+    ----------
+    estimator : trainer
+        One of werm's three trainers. Put any preprocessing inside its learner.
+    X : array-like, sparse matrix or DataFrame of shape (n_samples, n_features)
+        Features.
+    y : array-like of shape (n_samples,)
+        Target.
+    loss : str or callable, default=None
+        As in :func:`~werm.selective.make_selective_scorer`. None means squared error
+        or 0-1 loss.
+    coverages : array-like, default=None
+        None means 0.1, 0.2, ..., 1.
+    cv : int, splitter or list of splits, default=5
+        Folds that partition the rows. An integer means shuffled folds, stratified
+        for classes and grouped if ``groups`` is given.
+    groups : array-like of shape (n_samples,), default=None
+        Rows of one group stay in one fold, and are resampled together.
+    n_jobs : int, default=None
+        Folds to fit at once, through joblib.
+    random_state : int, Generator or RandomState, default=None
+        Seeds the folds, the bootstrap, and the trainer if it has no seed.
+
+    Returns
+    -------
+    DataFrame
+        One row per coverage: ``coverage``, ``erm_risk``, ``weighted_risk``, their
+        ``ratio`` (below 1 favours weighting; 0 / 0 counts as 1), and its 95% interval
+        from ``ratio_low`` to ``ratio_high``.
+
+    Notes
+    -----
+    The interval is a paired bootstrap of the held-out rows or groups. It holds at
+    each coverage separately, and for the models as they were fitted: it leaves out
+    how they would vary with a new training set.
+
+    Examples
+    --------
+    >>> from sklearn.linear_model import Ridge
+    >>> from werm import WeightedERMRegressor
+    >>> from werm.dgp import SineRegression
+    >>> from werm.experiments import compare
+    >>> X, y = SineRegression().sample(2000, random_state=0)
+    >>> model = WeightedERMRegressor(Ridge())
+    >>> table = compare(model, X, y, coverages=[0.3, 1.0], random_state=0)
+    >>> (table["ratio"] < 1).tolist()
+    [True, False]
+    """
+    if not isinstance(estimator, TwoStepTrainer):
+        raise TypeError(
+            "compare needs a trainer, such as BlendedERMRegressor(learner); got "
+            f"{type(estimator).__name__}. A Pipeline goes inside it, as the learner."
+        )
+    classify = is_classifier(estimator)
+    if loss is None:
+        loss = "zero_one" if classify else "squared_error"
+    check_loss(loss, probabilities=hasattr(estimator, "predict_proba"))
+    levels = check_coverage(
+        np.arange(1, 11) / 10 if coverages is None else coverages
+    ).ravel()
+    X = as_table(X)
+    n_rows, seed = X.shape[0], draw_seed(random_state)
+    y = check_labels(y, n_rows) if classify else check_numbers(y, "y", n_rows)
+    if groups is not None:
+        groups = check_column(groups, "groups", n_rows)
+    folds = make_folds(cv, X, y, groups, stratify=classify, seed=seed)
+    check_partition(folds, "For ordered data, use selective_risk on a later period.")
+
+    trainer = seeded_clone(estimator, seed)
+    tasks = [(trainer, X, y, groups, loss, *fold) for fold in folds]
+    confidence, *losses = np.hstack(parallel_map(_held_out, tasks, n_jobs))
+    rows = np.concatenate([test for _, test in folds])
+    units = np.arange(len(rows)) if groups is None else pd.factorize(groups[rows])[0]
+    risks, resampled = _bootstrap(losses, confidence, units, levels, seed)
+
+    # Taking actual resamples keeps an infinite ratio from turning into NaN.
+    ratios = _ratio(resampled[:, 1], resampled[:, 0])
+    low, high = np.quantile(ratios, [0.025, 0.975], axis=0, method="nearest")
+    return pd.DataFrame(
+        {
+            "coverage": levels,
+            "erm_risk": risks[0],
+            "weighted_risk": risks[1],
+            "ratio": _ratio(risks[1], risks[0]),
+            "ratio_low": low,
+            "ratio_high": high,
+        }
+    )
+
+
+def _held_out(
+    trainer: Estimator,
+    X: Table,
+    y: Array,
+    groups: Any,
+    loss: Loss,
+    train: Array,
+    test: Array,
+) -> Array:
+    """Return the confidence, the plain loss and the weighted loss of the test rows."""
+    model = clone(trainer).fit(
+        take_rows(X, train), y[train], groups=take_rows(groups, train)
+    )
+    X_test = take_rows(X, test)
+    losses = [
+        estimator_losses(loss, m, X_test, y[test])
+        for m in (model.erm_estimator_, model)
+    ]
+    return np.array([model.score_samples(X_test), *losses])
+
+
+def _bootstrap(
+    losses: list[Array], confidence: Array, units: Array, levels: Array, seed: int
+) -> tuple[Array, Array]:
+    """Return both risks at each level, on the rows themselves and on each resample."""
+    # A resample only changes how often each row counts, so one sort serves them all.
+    order, ends = rank(confidence)
+    ranked, units, n_units = np.array(losses)[:, order], units[order], units.max() + 1
+
+    def risks(counts: Array) -> list[Array]:
+        total = counts.sum()
+        covered = counts.cumsum()[ends] / total
+        accumulated = (ranked * counts).cumsum(axis=1)[:, ends] / total
+        return [risk_at(levels, covered, each) for each in accumulated]
+
+    rng = np.random.default_rng(seed)
+    resampled = [
+        risks(
+            np.bincount(rng.integers(n_units, size=n_units), minlength=n_units)[units]
+        )
+        for _ in range(_N_RESAMPLES)
+    ]
+    return np.array(risks(np.ones(len(units)))), np.array(resampled)
+
+
+def _ratio(weighted: Array, erm: Array) -> Array:
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.where(weighted == erm, 1.0, weighted / erm)

@@ -1,0 +1,16 @@
+"""Plots. Each takes ``ax=`` and returns the Axes that it drew on."""
+
+from werm.plotting._curves import plot_comparison, plot_replicates, plot_risk_coverage
+from werm.plotting._models import plot_blend, plot_variance_calibration, plot_weights
+from werm.plotting._style import COLORS, STYLE
+
+__all__ = [
+    "COLORS",
+    "STYLE",
+    "plot_blend",
+    "plot_comparison",
+    "plot_replicates",
+    "plot_risk_coverage",
+    "plot_variance_calibration",
+    "plot_weights",
+]

@@ -1,0 +1,135 @@
+"""Plots of results: risk against coverage, ratios, and repeated runs."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
+
+from werm._validation import check_choice, check_number
+from werm.plotting._style import axes, line_styles
+from werm.selective import selective_risk
+
+
+def plot_risk_coverage(
+    losses: Mapping[str, ArrayLike],
+    confidence: ArrayLike,
+    *,
+    min_coverage: float = 0.05,
+    ax: Axes | None = None,
+) -> Axes:
+    """Plot the selective risk of several models, on rows ranked by one confidence.
+
+    Parameters
+    ----------
+    losses : dict of array-like
+        Each model's loss per row. The names in ``COLORS`` get their usual colour.
+    confidence : array-like of shape (n_samples,)
+        Higher is surer.
+    min_coverage : float, default=0.05
+        Where the curves start. They are noisy near 0.
+    ax : Axes, default=None
+        Where to draw. None makes a new figure.
+
+    Returns
+    -------
+    Axes
+        The axes drawn on.
+    """
+    check_number(min_coverage, "min_coverage", 0, 1)
+    coverage = np.linspace(min_coverage, 1, 96)
+    risks = [selective_risk(each, confidence, coverage) for each in losses.values()]
+    ax = axes(ax)
+    for risk, style in zip(risks, line_styles(losses), strict=True):
+        ax.plot(coverage, risk, **style)
+    ax.set(xlabel="coverage", ylabel="selective risk")
+    ax.legend()
+    return ax
+
+
+def plot_comparison(
+    table: pd.DataFrame, *, label: str = "weighted ERM", ax: Axes | None = None
+) -> Axes:
+    """Plot the ratios of :func:`~werm.experiments.compare`, with their intervals.
+
+    Parameters
+    ----------
+    table : DataFrame
+        What ``compare`` returned.
+    label : str, default="weighted ERM"
+        Names the curve, and picks its colour from ``COLORS``.
+    ax : Axes, default=None
+        Where to draw. None makes a new figure.
+
+    Returns
+    -------
+    Axes
+        The axes drawn on.
+    """
+    _require_columns(table, ["coverage", "ratio", "ratio_low", "ratio_high"])
+    table, ax = table.sort_values("coverage"), axes(ax)
+    (style,) = line_styles([label])
+    ax.plot(table["coverage"], table["ratio"], marker="o", markersize=3, **style)
+    _band(
+        ax, table["coverage"], table["ratio_low"], table["ratio_high"], style["color"]
+    )
+    ax.axhline(1, color="grey", linewidth=0.8)
+    ax.set(xlabel="coverage", ylabel="risk ÷ risk of ERM")
+    ax.legend()
+    return ax
+
+
+def plot_replicates(
+    runs: pd.DataFrame,
+    x: str = "coverage",
+    y: str = "risk",
+    *,
+    hue: str = "method",
+    band: str = "sd",
+    ax: Axes | None = None,
+) -> Axes:
+    """Plot the mean of repeated runs, with a band for their spread.
+
+    Parameters
+    ----------
+    runs : DataFrame
+        Tidy results, as from :func:`~werm.experiments.replicate`.
+    x, y : str
+        The columns to plot; "coverage" and "risk" by default.
+    hue : str, default="method"
+        The column that separates the curves. A name in ``COLORS``, alone or before
+        a comma, gets its usual colour.
+    band : {"sd", "ci"}, default="sd"
+        One standard deviation, or a 95% normal interval for the mean.
+    ax : Axes, default=None
+        Where to draw. None makes a new figure.
+
+    Returns
+    -------
+    Axes
+        The axes drawn on.
+    """
+    check_choice(band, "band", ["sd", "ci"])
+    _require_columns(runs, [x, y, hue])
+    ax, curves = axes(ax), dict(iter(runs.groupby(hue, sort=False, observed=True)))
+    for rows, style in zip(curves.values(), line_styles(curves), strict=True):
+        values = rows.groupby(x)[y]
+        mean = values.mean()
+        half = values.std() if band == "sd" else 1.96 * values.sem()
+        # A band that ran below every run would show losses that cannot occur.
+        low = (mean - half).clip(lower=values.min())
+        ax.plot(mean.index, mean, **style)
+        _band(ax, mean.index, low, mean + half, style["color"])
+    ax.set(xlabel=x, ylabel=y)
+    ax.legend()
+    return ax
+
+
+def _band(ax: Axes, x: ArrayLike, low: ArrayLike, high: ArrayLike, color: str) -> None:
+    ax.fill_between(x, low, high, color=color, alpha=0.15, linewidth=0)
+
+
+def _require_columns(table: pd.DataFrame, names: list[str]) -> None:
+    if missing := [name for name in names if name not in table]:
+        raise ValueError(f"The table lacks {missing}; it has {list(table.columns)}.")

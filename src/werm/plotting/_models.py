@@ -1,0 +1,111 @@
+"""Plots of a fitted trainer."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
+from sklearn.utils.validation import check_is_fitted
+
+from werm._losses import estimator_losses
+from werm._typing import Estimator, Table
+from werm._validation import check_count
+from werm.plotting._style import COLORS, axes
+
+
+def plot_weights(model: Estimator, *, ax: Axes | None = None) -> Axes:
+    """Plot a histogram of a fitted trainer's positive training weights.
+
+    Parameters
+    ----------
+    model : trainer
+        A fitted trainer.
+    ax : Axes, default=None
+        Where to draw. None makes a new figure.
+
+    Returns
+    -------
+    Axes
+        The axes drawn on. The title gives the effective sample size.
+    """
+    _require(model, "sample_weight_", "a werm trainer")
+    weights = model.sample_weight_[model.sample_weight_ > 0]
+    ax = axes(ax)
+    edges = np.geomspace(weights.min() / 1.1, weights.max() * 1.1, 31)
+    ax.hist(weights, edges.tolist(), color=COLORS["weighted ERM"])
+    ax.set(xscale="log", xlabel="training weight", ylabel="rows")
+    size, n_rows = model.effective_sample_size_, len(model.sample_weight_)
+    ax.set_title(f"effective size {size:,.0f} of {n_rows:,}")
+    return ax
+
+
+def plot_variance_calibration(
+    model: Estimator,
+    X: Table,
+    y: ArrayLike,
+    *,
+    n_bins: int = 10,
+    ax: Axes | None = None,
+) -> Axes:
+    """Plot the plain fit's squared error against the variance predicted for it.
+
+    Parameters
+    ----------
+    model : trainer
+        A fitted regressor whose weight model has ``predict_variance``.
+    X, y : array-like
+        Rows that the model was not trained on.
+    n_bins : int, default=10
+        Groups of about equal size, by predicted variance. Bars are 95% intervals.
+    ax : Axes, default=None
+        Where to draw. None makes a new figure.
+
+    Returns
+    -------
+    Axes
+        The axes drawn on. A calibrated model follows the diagonal.
+    """
+    check_count(n_bins, "n_bins")
+    _require(model, "weight_model_", "a werm trainer")
+    _require(model.weight_model_, "predict_variance", "an InverseVariance weight model")
+    predicted = pd.Series(model.weight_model_.predict_variance(X))
+    errors = pd.Series(estimator_losses("squared_error", model.erm_estimator_, X, y))
+    bins = np.ceil(predicted.rank(pct=True) * n_bins)
+    centres, observed = predicted.groupby(bins).mean(), errors.groupby(bins)
+    ax = axes(ax)
+    ax.errorbar(
+        centres, observed.mean(), 1.96 * observed.sem(), fmt="o", color=COLORS["ERM"]
+    )
+    ax.plot(centres, centres, color="grey", linewidth=0.8)
+    ax.set(xlabel="predicted variance", ylabel="mean squared residual")
+    ax.set(xscale="log", yscale="log")
+    return ax
+
+
+def plot_blend(model: Estimator, *, ax: Axes | None = None) -> Axes:
+    """Plot the share of the weighted fit in each confidence band.
+
+    Parameters
+    ----------
+    model : BlendedERMRegressor
+        A fitted blend.
+    ax : Axes, default=None
+        Where to draw. None makes a new figure.
+
+    Returns
+    -------
+    Axes
+        The axes drawn on.
+    """
+    _require(model, "lambdas_", "a BlendedERMRegressor")
+    ax = axes(ax)
+    bands = np.arange(1, len(model.lambdas_) + 1)
+    ax.bar_label(ax.bar(bands, model.lambdas_, color=COLORS["blended"]), fmt="%.2f")
+    ax.set(xticks=bands, ylim=(0, 1.1))
+    ax.set(xlabel="band, least to most confident", ylabel="λ, share of weighted fit")
+    return ax
+
+
+def _require(model: Estimator, attribute: str, expected: str) -> None:
+    check_is_fitted(model)
+    if not hasattr(model, attribute):
+        raise TypeError(f"This plot needs {expected}; got {type(model).__name__}.")

@@ -1,0 +1,45 @@
+"""One colour for each method, from the colour-blind safe palette of Okabe and Ito."""
+
+import itertools
+from collections.abc import Iterable
+from typing import Any
+
+import matplotlib.pyplot as plt
+from matplotlib.axes import Axes
+
+#: The colour of each method, in every figure.
+COLORS = {"ERM": "#0072B2", "weighted ERM": "#D55E00", "blended": "#009E73"}
+
+_OTHER_COLORS = ["#000000", "#CC79A7", "#E69F00", "#56B4E9", "#777777"]
+_DASHES = ["-", "--", ":", "-."]
+
+#: The book's Matplotlib settings, for ``plt.style.use``.
+STYLE: dict[str, Any] = {
+    "axes.prop_cycle": plt.cycler(color=_OTHER_COLORS),
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlesize": "medium",
+    "figure.constrained_layout.use": True,
+    "figure.dpi": 130,
+    "figure.facecolor": "white",
+    "figure.figsize": (6.0, 3.4),
+    "legend.fontsize": "small",
+    "legend.frameon": False,
+}
+
+
+def axes(ax: Axes | None) -> Axes:
+    return plt.subplots(layout="constrained")[1] if ax is None else ax
+
+
+def line_styles(labels: Iterable[Any]) -> list[dict[str, Any]]:
+    """Give "ERM, variant" the colour of "ERM" and its own dashes, and so on."""
+    others = zip(itertools.cycle(_OTHER_COLORS), itertools.cycle(_DASHES), strict=False)
+    dashes = {method: itertools.cycle(_DASHES) for method in COLORS}
+    styles = []
+    for label in labels:
+        method = str(label).split(",")[0]
+        known = method in COLORS
+        color, dash = (COLORS[method], next(dashes[method])) if known else next(others)
+        styles.append({"color": color, "linestyle": dash, "label": str(label)})
+    return styles

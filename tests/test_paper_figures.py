@@ -1,0 +1,21 @@
+"""The accuracy targets of the paper's two experiments, on the first few seeds."""
+
+from benchmarks.paper_figures import classification, regression
+
+from werm.experiments import replicate
+
+
+def mean_risks(experiment):
+    runs = replicate(experiment, 4, random_state=0)
+    return runs.groupby("coverage")[["erm", "weighted"]].mean()
+
+
+def test_figure_1():
+    risk = mean_risks(regression)["weighted"]
+    assert (risk[[0.1, 0.5, 0.9]] <= [0.0005, 0.001, 0.003]).all()
+
+
+def test_figure_2():
+    risk = mean_risks(classification)
+    assert risk["erm"][0.5] > 0.3
+    assert risk["weighted"].max() <= 0.005

@@ -1,0 +1,69 @@
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from sklearn.linear_model import Ridge
+
+from werm import BlendedERMRegressor, WeightedERMRegressor, plotting
+from werm.dgp import LocationScale
+
+
+@pytest.fixture
+def ax():
+    yield plt.subplots()[1]
+    plt.close("all")
+
+
+@pytest.fixture(scope="module")
+def model():
+    return BlendedERMRegressor(Ridge(), random_state=0).fit(
+        *LocationScale().sample(4000, 0)
+    )
+
+
+def test_risk_coverage(ax):
+    losses = {"weighted ERM": [0, 2], "ERM": [3, 3]}
+    assert plotting.plot_risk_coverage(losses, [2, 1], ax=ax) is ax
+    assert_allclose(ax.lines[0].get_ydata()[[0, -1]], [0, 1])
+    assert [line.get_color() for line in ax.lines] == [
+        plotting.COLORS[k] for k in losses
+    ]
+
+
+def test_replicates(ax):
+    runs = pd.DataFrame({"coverage": [1, 1, 2, 2], "risk": [1, 3, 5, 5]})
+    plotting.plot_replicates(runs.assign(method="ERM, tuned"), ax=ax)
+    assert_allclose(ax.lines[0].get_ydata(), [2, 5])
+    assert ax.lines[0].get_color() == plotting.COLORS["ERM"]
+    with pytest.raises(ValueError, match=r"lacks \['method'\]"):
+        plotting.plot_replicates(runs, ax=ax)
+
+
+def test_comparison_makes_its_own_axes(ax):
+    table = pd.DataFrame({"coverage": [1, 0.5], "ratio": [1.2, 0.6]})
+    own = plotting.plot_comparison(table.assign(ratio_low=0.4, ratio_high=1.5))
+    assert own is not ax
+    assert_allclose(own.lines[0].get_xydata(), [[0.5, 0.6], [1, 1.2]])
+    assert set(own.collections[0].get_paths()[0].vertices[:, 1]) == {0.4, 1.5}
+
+
+def test_weights(ax, model):
+    plotting.plot_weights(model, ax=ax)
+    assert sum(bar.get_height() for bar in ax.patches) == 4000
+
+
+def test_blend(ax, model, linear):
+    plotting.plot_blend(model, ax=ax)
+    assert_allclose([bar.get_height() for bar in ax.patches], model.lambdas_)
+    with pytest.raises(TypeError, match="needs a BlendedERMRegressor"):
+        plotting.plot_blend(
+            WeightedERMRegressor(Ridge(), weight_fit="same").fit(*linear)
+        )
+
+
+def test_calibrated_variance_lies_on_the_diagonal(ax, model):
+    plotting.plot_variance_calibration(model, *LocationScale().sample(20_000, 1), ax=ax)
+    predicted, observed = np.array(ax.lines[0].get_xydata()).T
+    assert len(predicted) == 10
+    assert_allclose(observed, predicted, rtol=0.3)
