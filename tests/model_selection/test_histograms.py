@@ -51,7 +51,7 @@ def test_families():
 
 @pytest.fixture(scope="module")
 def enumeration():
-    """Every sample of six points, up to the three cells that the models can tell apart."""
+    """Every sample of six points, up to the cells that the models can tell apart."""
     family = HistogramFamily([[0, 0.2, 1], [0, 0.5, 1], [0, 0.2, 0.5, 1]])
     cells = np.array(list(itertools.product(range(3), repeat=6)))
     chances = np.diff(DENSITY.cdf([0, 0.2, 0.5, 1]))[cells].prod(axis=1)

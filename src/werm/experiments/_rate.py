@@ -39,8 +39,8 @@ def fit_rate(
         mean = values.mean()
         if len(mean) < 2 or mean.index.min() <= 0 or mean.min() <= 0:
             raise ValueError(
-                f"A rate needs two or more positive values of {x}, each with a positive "
-                f"mean {y}; {name!r} has {mean.to_dict()}."
+                f"A rate needs two or more positive values of {x}, each with a "
+                f"positive mean {y}; {name!r} has {mean.to_dict()}."
             )
         centred = np.log(mean.index.to_numpy(float))
         centred -= centred.mean()

@@ -36,6 +36,7 @@ def line_styles(labels: Iterable[Any]) -> list[dict[str, Any]]:
     """Give "ERM, variant" the colour of "ERM" and its own dashes, and so on."""
     others = zip(itertools.cycle(_OTHER_COLORS), itertools.cycle(_DASHES), strict=False)
     dashes = {method: itertools.cycle(_DASHES) for method in COLORS}
+    next(dashes["blended"])  # it often lies on top of weighted ERM, so it starts dashed
     styles = []
     for label in labels:
         method = str(label).split(",")[0]
