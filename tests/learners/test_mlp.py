@@ -52,7 +52,7 @@ def test_plain_sgd_without_hidden_layers_reaches_weighted_least_squares(linear):
 
 def test_classifier_follows_the_weights():
     X, y = np.zeros((90, 1)), np.tile(["a", "b", "c"], 30)
-    model = TorchMLPClassifier(validation_fraction=0, n_steps=200, random_state=0)
+    model = TorchMLPClassifier(validation_fraction=0, n_steps=200, weight_decay=0)
     model.fit(X, y, np.tile([1, 2, 7], 30))
     assert_allclose(model.predict_proba(X[:1]), [[0.1, 0.2, 0.7]], atol=0.01)
 

@@ -28,7 +28,7 @@ class _MLP(BaseEstimator):
         *,
         hidden_layer_sizes: Sequence[int] = (64, 64),
         solver: str = "adam",
-        learning_rate: float = 0.02,
+        learning_rate: float = 0.05,
         n_steps: int = 600,
         batch_size: int = 512,
         weight_decay: float | None = None,
@@ -60,7 +60,7 @@ class _MLP(BaseEstimator):
 
         decay = self.weight_decay
         if decay is None:
-            decay = 0.1 if self.solver == "adam" else 0.0
+            decay = min(max(400 / len(X), 0.2), 1.5) if self.solver == "adam" else 0.0
         schedule = Schedule(
             self.solver,
             self.learning_rate,
@@ -153,7 +153,7 @@ class TorchMLPRegressor(RegressorMixin, _MLP):
         Widths of the SiLU layers.
     solver : {"adam", "sgd"}, default="adam"
         AdamW with a one-cycle learning rate, or plain SGD at a constant rate.
-    learning_rate : float, default=0.02
+    learning_rate : float, default=0.05
         The peak rate of "adam", or the rate of "sgd".
     n_steps : int, default=600
         Gradient steps, whatever the number of rows.
@@ -161,9 +161,9 @@ class TorchMLPRegressor(RegressorMixin, _MLP):
         Rows in a step.
     weight_decay : float, default=None
         Each step shrinks the parameters by this times the learning rate. None means
-        0.1 for "adam" and 0 for "sgd".
+        0 for "sgd", and for "adam" ``400 / n_samples``, kept between 0.2 and 1.5.
     validation_fraction : float in [0, 1), default=0.1
-        Share of rows, at most 2,000, held out to choose which step's network to
+        Share of rows, at most 1,000, held out to choose which step's network to
         keep. With 500 or more, the last step wins unless it is clearly worse.
     device : str, default="cpu"
         The torch device to train on, such as "cuda".
@@ -195,7 +195,7 @@ class TorchMLPRegressor(RegressorMixin, _MLP):
         refit_last_layer: bool = True,
         hidden_layer_sizes: Sequence[int] = (64, 64),
         solver: str = "adam",
-        learning_rate: float = 0.02,
+        learning_rate: float = 0.05,
         n_steps: int = 600,
         batch_size: int = 512,
         weight_decay: float | None = None,

@@ -17,7 +17,7 @@ from torch.optim.lr_scheduler import ConstantLR, LRScheduler, OneCycleLR
 from werm._typing import Array
 
 _STEPS_PER_CHECK = 10
-_MAX_VALIDATION_ROWS = 2000
+_MAX_VALIDATION_ROWS = 1000
 _ROWS_TO_TRUST_A_TIE = 500
 
 
