@@ -18,6 +18,11 @@ from werm._typing import Array, Table
 _MAX_BINS = 255
 
 
+def default_regressor() -> Pipeline:
+    # About as accurate as scikit-learn's 31 leaves, in two thirds of the time.
+    return boosted_regressor(max_leaf_nodes=15, min_samples_leaf=10, learning_rate=0.15)
+
+
 def boosted_regressor(**params: Any) -> Pipeline:
     return _binned(HistGradientBoostingRegressor, params)
 
@@ -66,17 +71,19 @@ class TableBinner(TransformerMixin, BaseEstimator):
 
 def _learn_bins(column: pd.Series) -> Array | pd.Index | None:
     """Return bin edges, or categories, or None for a column with no value."""
-    column = column.dropna().infer_objects()
-    if column.empty:
-        return None
+    if column.dtype == object:
+        column = column.infer_objects()
     if column.dtype.kind not in "biufmM":
-        counts = column.astype(object).value_counts()
-        by_name = counts.loc[pd.Index(sorted(counts.index, key=str), dtype=object)]
-        return by_name.nlargest(_MAX_BINS).index
-    values, counts = np.unique(_as_floats(column), return_counts=True)
+        codes, names = pd.factorize(column.to_numpy(object))
+        ranked = np.lexsort((names.astype(str), -np.bincount(codes[codes >= 0])))
+        return pd.Index(names[ranked[:_MAX_BINS]], dtype=object) if len(names) else None
+    floats = _as_floats(column)
+    values, counts = np.unique(floats[~np.isnan(floats)], return_counts=True)
+    if len(values) == 0:
+        return None
     below = np.arange(len(values) - 1)
     if len(values) > _MAX_BINS:
-        ranks = np.arange(1, _MAX_BINS) * len(column) / _MAX_BINS
+        ranks = np.arange(1, _MAX_BINS) * counts.sum() / _MAX_BINS
         below = np.unique(np.searchsorted(counts.cumsum(), ranks).clip(max=below[-1]))
     return values[below] / 2 + values[below + 1] / 2
 
@@ -85,8 +92,8 @@ def _encode(column: pd.Series, bins: Array | pd.Index | None) -> Any:
     if bins is None:
         return np.zeros(len(column), dtype=np.float32)
     if isinstance(bins, pd.Index):
-        codes = bins.get_indexer(column.astype(object))
-        return pd.Categorical.from_codes(codes, range(len(bins)))
+        codes = bins.get_indexer(pd.Index(column, dtype=object))
+        return pd.Categorical.from_codes(codes, range(len(bins)), validate=False)
     values = _as_floats(column)
     codes = np.searchsorted(bins, values).astype(np.float32)
     codes[np.isnan(values)] = np.nan

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, MetaEstimatorMixin, is_classifier, is_re
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import Tags, get_tags
 
-from werm._booster import boosted_classifier, boosted_regressor
+from werm._booster import boosted_classifier, default_regressor
 from werm._random import draw_seed, seeded_clone
 from werm._sample_weight import weight_keyword
 from werm._splits import check_partition, make_folds
@@ -162,7 +162,7 @@ class TwoStepTrainer(MetaEstimatorMixin, BaseEstimator):
     def _learner(self) -> Estimator:
         if self.estimator is not None:
             return self.estimator
-        return boosted_classifier() if is_classifier(self) else boosted_regressor()
+        return boosted_classifier() if is_classifier(self) else default_regressor()
 
     def _procedure(self, seed: int, clip: float | None, n_iter: int) -> Procedure:
         if clip is not None:
@@ -204,6 +204,8 @@ class TwoStepTrainer(MetaEstimatorMixin, BaseEstimator):
         if weight_fit == "cross" or not isinstance(self.cv, int | np.integer):
             folds = split(self.cv)
             check_partition(folds, _ORDERED_DATA_ADVICE)
+        else:
+            check_count(self.cv, "cv", 2)
         if weight_fit == "split":
             folds = split(2)
         position = np.empty(len(sample.y), dtype=np.intp)
