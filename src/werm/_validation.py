@@ -105,7 +105,7 @@ def check_column(values: Any, name: str, n_rows: int | None = None) -> Array:
             f"This call requires {name} to be passed, but the target {name} is None."
         )
     # NumPy would turn the NaN in a list of text labels into the label "nan".
-    if isinstance(values, list) and any(value is np.nan for value in values):
+    if isinstance(values, list) and any(v != v for v in values if isinstance(v, float)):
         values = np.array(values, dtype=object)
     values = np.asarray(values)
     if values.ndim != 1 and values.shape[1:] != (1,):

@@ -108,6 +108,11 @@ def test_bad_y_and_weights(linear, trainer):
             model.fit(X, *arguments)
 
 
+def test_missing_label_in_a_list_of_text(linear):
+    with pytest.raises(ValueError, match="y contains NaN in 80 of 240"):
+        quick(WeightedERMClassifier).fit(linear[0], ["a", "b", float("nan")] * 80)
+
+
 @pytest.mark.parametrize("trainer", REGRESSORS)
 def test_numbers_read_as_text(linear, trainer):
     with pytest.raises(ValueError, match="text such as '1,5'"):
@@ -243,6 +248,7 @@ def test_interrupted_fit_changes_nothing(linear, trainer):
         ({"clip": 0.5}, ValueError, "clip must be"),
         ({"n_iter": 0}, ValueError, "n_iter must be"),
         ({"cv": 1}, ValueError, "cv must be"),
+        ({"cv": 1, "weight_fit": "same"}, ValueError, "cv must be"),
         ({"cv": 2.5}, ValueError, "cv must be"),
         ({"random_state": "x"}, ValueError, "random_state must be"),
         ({"estimator": LogisticRegression()}, TypeError, "must be a scikit-learn regr"),

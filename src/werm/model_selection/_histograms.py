@@ -126,7 +126,7 @@ class HistogramFamily:
     def excess_risk(self, X: ArrayLike, density: Any) -> Array:
         """Return the squared L2 distance from each fitted histogram to the density.
 
-        The density needs ``cdf`` and ``squared_norm``, as in :mod:`werm.dgp`.
+        The density needs ``cdf`` and ``squared_norm``, as in ``werm.dgp``.
         """
         shares, mass = self._frequencies(X)[0], self._masses(density)
         return density.squared_norm() + self._per_width @ (shares * (shares - 2 * mass))
