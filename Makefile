@@ -1,0 +1,58 @@
+# Every target sets up .venv first.
+PYTHON ?= python3
+VENV ?= .venv
+# On Linux, PyPI's torch is a CUDA build of several GB. For the small CPU build:
+#   make book TORCH_INDEX=https://download.pytorch.org/whl/cpu
+TORCH_INDEX ?=
+
+BIN := $(abspath $(VENV))/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+READY := $(VENV)/.ready
+# Without --all, a failed build would pass on its second run.
+BUILD := $(BIN)/jupyter-book build . --all -W -n --keep-going
+BENCH ?= paper_figures blending interval_level peers speed scale chapters
+export PATH := $(BIN):$(PATH)
+
+.PHONY: book chapter test test-site test-install lint bench headline clean
+
+book: $(READY)
+	rm -rf _build/html _build/jupyter_execute book/reference/generated
+	$(BUILD)
+
+# Runs and rebuilds one page, as in: make chapter NAME=regression
+chapter: $(READY)
+	@test -f "book/$(NAME).ipynb" || { echo "Set NAME to a notebook in book/."; exit 1; }
+	touch book/$(NAME).ipynb
+	WERM_CHAPTER=$(NAME) $(BIN)/jupyter-book build . -W -n --keep-going
+
+test: $(READY)
+	$(BIN)/pytest -n 2 --dist worksteal -q
+
+# Needs a built site, and Chromium on the PATH.
+test-site: $(READY)
+	$(BIN)/pytest -q -m site tests/book
+
+test-install: $(READY)
+	$(BIN)/pytest -q -m install tests/test_install.py
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: $(READY)
+	$(INSTALL) --editable ".[bench]"
+	set -e; for name in $(BENCH); do echo "== $$name"; $(BIN)/python tests/benchmarks/$$name.py; done
+
+# Copies the built index page's figure to where the README shows it.
+headline:
+	cp _build/html/$$(grep -o '_images/[0-9a-f]*\.png' _build/html/book/index.html | head -n 1) book/_static/headline.png
+
+clean:
+	rm -rf _build book/reference/generated
+
+$(READY): pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(VENV)
+	$(INSTALL) $(if $(TORCH_INDEX),--index-url $(TORCH_INDEX)) torch
+	$(INSTALL) --editable ".[book,dev]"
+	touch $@

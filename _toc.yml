@@ -1,0 +1,34 @@
+format: jb-book
+root: book/index
+parts:
+  - caption: First steps
+    chapters:
+      - file: book/start-here
+  - caption: Weighted ERM
+    chapters:
+      - file: book/why-weights
+      - file: book/classification
+      - file: book/erm-fails
+      - file: book/regression
+      - file: book/general-case
+      - file: book/limits
+  - caption: V-fold cross-validation
+    chapters:
+      - file: book/cross-validation
+      - file: book/choosing-v
+      - file: book/tuning
+  - caption: In practice
+    chapters:
+      - file: book/real-data
+      - file: book/abstention
+      - file: book/own-data
+      - file: book/scaling
+  - caption: Reference
+    chapters:
+      - file: book/reference/api
+      - file: book/reference/inputs
+      - file: book/reference/performance
+      - file: book/reference/notation
+      - file: book/reference/results
+      - file: book/reference/differences
+      - file: book/reference/bibliography
