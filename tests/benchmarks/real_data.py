@@ -16,6 +16,14 @@ REGRESSION = [
     ("Ecdat", "Computers", "price"),
     ("modeldata", "deliveries", "time_to_delivery"),
 ]
+# These played no part in choosing any default.
+UNSEEN = [
+    ("AER", "HousePrices", "price"),
+    ("modeldata", "Sacramento", "price"),
+    ("modeldata", "credit_data", "Amount"),
+    ("mosaicData", "SaratogaHouses", "price"),
+    ("ISLR", "College", "Apps"),
+]
 CLASSIFICATION = [
     ("DAAG", "spam7", "yesno"),
     ("modeldata", "credit_data", "Status"),

@@ -1,0 +1,49 @@
+"""Run each chapter from its own folder, and report its time and peak memory.
+
+It needs only what environment.yml installs, so it also checks that environment.
+"""
+
+import contextlib
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import nbformat
+import psutil
+from nbclient import NotebookClient
+from timing import report
+
+BOOK = Path(__file__).parents[2] / "book"
+
+
+def kernel_bytes():
+    """Add up the kernel and any workers that it has started."""
+    total = 0
+    for process in psutil.Process().children(recursive=True):
+        with contextlib.suppress(psutil.NoSuchProcess):
+            total += process.memory_info().rss
+    return total
+
+
+def run(path):
+    client = NotebookClient(
+        nbformat.read(path, 4), timeout=300, resources={"metadata": {"path": BOOK}}
+    )
+    start, peak = time.perf_counter(), 0
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(client.execute)
+        while not running.done():
+            peak = max(peak, kernel_bytes())
+            time.sleep(0.1)
+        running.result()
+    return time.perf_counter() - start, peak / 1e9
+
+
+if __name__ == "__main__":
+    for path in [BOOK / f"{name}.ipynb" for name in sys.argv[1:]] or sorted(
+        BOOK.glob("*.ipynb")
+    ):
+        seconds, gigabytes = run(path)
+        report(f"{path.stem}, seconds", seconds, at_most=90)
+        report(f"{path.stem}, GB", gigabytes, at_most=1)

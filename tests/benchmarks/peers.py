@@ -1,0 +1,127 @@
+"""Accuracy and time against NGBoost and scikit-learn's MLPs, on one thread each."""
+
+import warnings
+from functools import partial
+
+import numpy as np
+from ngboost import NGBRegressor
+from real_data import CLASSIFICATION, REGRESSION, encoded, geometric_mean, splits
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.neural_network import MLPClassifier, MLPRegressor
+from sklearn.preprocessing import StandardScaler
+from threadpoolctl import threadpool_limits
+from timing import report, timed
+
+from werm import InverseVariance, WeightedERMRegressor
+from werm.dgp import SineRegression
+from werm.learners import TorchMLPClassifier, TorchMLPRegressor
+from werm.selective import selective_risk
+
+
+def timed_fit(model, X, y):
+    return timed(lambda: model.fit(X, y))
+
+
+def sklearn_mlp(random_state, **params):
+    mlp = MLPRegressor(random_state=random_state, **params)
+    return TransformedTargetRegressor(mlp, transformer=StandardScaler())
+
+
+def against_ngboost(n_rows, n_splits):
+    print(f"NGBoost, on up to {n_rows:,} rows of each table")
+    ratios = []
+    for table in REGRESSION:
+        totals = np.zeros((2, 2))
+        for seed, X, X_test, y, y_test in splits(*table, n_splits, n_rows):
+            seconds, ours = timed_fit(WeightedERMRegressor(random_state=seed), X, y)
+            errors = (ours.predict(X_test) - y_test) ** 2
+            totals[0] += (
+                selective_risk(errors, ours.score_samples(X_test), 0.3),
+                seconds,
+            )
+
+            peer = encoded(NGBRegressor(random_state=seed, verbose=False))
+            seconds, _ = timed_fit(peer, X, y)
+            normal = peer[-1].pred_dist(peer[0].transform(X_test))
+            errors = (normal.loc - y_test) ** 2
+            totals[1] += selective_risk(errors, -normal.scale, 0.3), seconds
+        ratios.append(totals[0] / totals[1])
+        print(f"  {table[1]}: error and time over NGBoost's {ratios[-1].round(2)}")
+    errors, times = np.transpose(ratios)
+    report("error at 0.3 over NGBoost's", geometric_mean(errors), at_most=0.8)
+    report("speed-up over NGBoost", 1 / geometric_mean(times), at_least=5)
+
+
+def paper_experiment():
+    process, totals = SineRegression(), np.zeros((2, 2))
+    X_test, _ = process.sample(2000, 99)
+
+    def risk(prediction, confidence):
+        return selective_risk(
+            (prediction - process.bayes(X_test)) ** 2, confidence, 0.1
+        )
+
+    def three_sklearn_fits(X, y, seed):
+        # It has no gamma loss; Poisson loss also fits a positive mean.
+        shape = {"hidden_layer_sizes": (64, 64)}
+        squares = (y - sklearn_mlp(seed, **shape).fit(X, y).predict(X)) ** 2
+        variance = MLPRegressor(loss="poisson", random_state=seed, **shape)
+        weights = 1 / variance.fit(X, squares / squares.mean()).predict(X)
+        fit = sklearn_mlp(seed, **shape).fit(
+            X, y, sample_weight=weights / weights.mean()
+        )
+        return fit, variance
+
+    for seed in range(5):
+        X, y = process.sample(20_000, seed)
+        variance = InverseVariance(TorchMLPRegressor(loss="gamma"))
+        ours = WeightedERMRegressor(
+            TorchMLPRegressor(),
+            variance,
+            weight_fit="same",
+            clip=None,
+            random_state=seed,
+        )
+        seconds, _ = timed_fit(ours, X, y)
+        totals[0] += risk(ours.predict(X_test), ours.score_samples(X_test)), seconds
+
+        scale = StandardScaler().fit(X).transform
+        seconds, (fit, variance) = timed(partial(three_sklearn_fits, scale(X), y, seed))
+        Z = scale(X_test)
+        totals[1] += risk(fit.predict(Z), -variance.predict(Z)), seconds
+    print(f"  risk and seconds, ours first: {(totals / 5).round(5).tolist()}")
+    report("risk at 0.1 over MLPRegressor's", totals[0, 0] / totals[1, 0], at_most=0.1)
+    report("speed-up over MLPRegressor", totals[1, 1] / totals[0, 1], at_least=2)
+
+
+def mlps_on_real_tables():
+    for tables, ours, peer, loss in [
+        (REGRESSION, TorchMLPRegressor, sklearn_mlp, lambda p, y: (p - y) ** 2),
+        (CLASSIFICATION, TorchMLPClassifier, MLPClassifier, np.not_equal),
+    ]:
+        ratios = []
+        for table in tables:
+            errors = np.zeros(2)
+            for seed, X, X_test, y, y_test in splits(*table, 3):
+                fits = (
+                    encoded(each(random_state=seed)).fit(X, y) for each in (ours, peer)
+                )
+                errors += [loss(fit.predict(X_test), y_test).mean() for fit in fits]
+            ratios.append(errors[0] / errors[1])
+            print(f"  {table[1]}: {ratios[-1]:.2f}")
+        report(
+            f"{ours.__name__} error over scikit-learn's",
+            geometric_mean(ratios),
+            at_most=1,
+        )
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore", ConvergenceWarning)
+    TorchMLPRegressor(n_steps=5).fit([[0], [1]], [0, 1])  # imports torch, untimed
+    with threadpool_limits(1):
+        against_ngboost(3000, n_splits=3)
+        against_ngboost(60_000, n_splits=1)
+        paper_experiment()
+        mlps_on_real_tables()

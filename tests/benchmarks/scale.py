@@ -1,0 +1,28 @@
+"""Time and memory of the default trainer, from 100,000 to 1,000,000 rows."""
+
+import resource
+
+import numpy as np
+from timing import best_times, report
+
+from werm import WeightedERMRegressor
+
+
+def peak_bytes():
+    return 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss  # KiB on Linux
+
+
+if __name__ == "__main__":
+    imports, rng = peak_bytes(), np.random.default_rng(0)
+    X = rng.random((1_000_000, 20))
+    y = np.sin(6 * X[:, 0]) + X[:, 1] * X[:, 2] + X[:, 3] * rng.normal(size=len(X))
+    model = WeightedERMRegressor(random_state=0)
+    (small,) = best_times(lambda: model.fit(X[:100_000], y[:100_000]), repeats=2)
+    (large,) = best_times(lambda: model.fit(X, y), repeats=1)
+    print(f"seconds: {small:.1f} and {large:.1f}")
+    report("time for ten times the rows", large / small, at_most=12)
+    report(
+        "peak memory over the data, data included",
+        (peak_bytes() - imports) / X.nbytes,
+        at_most=6,
+    )

@@ -1,0 +1,93 @@
+"""The package's own overhead, each time against a peer in the same run."""
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.datasets import make_friedman1
+from sklearn.ensemble import HistGradientBoostingRegressor
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import GridSearchCV, KFold
+from timing import best_times, report, timed
+
+from werm import WeightedERMRegressor
+from werm.dgp import LinearDensity, SpikyDensity
+from werm.learners import HistogramDensity
+from werm.model_selection import HistogramFamily, VFoldSearchCV
+from werm.selective import risk_coverage_curve
+
+
+def trainer_overhead():
+    X, y = make_friedman1(100_000, 20, noise=1, random_state=0)
+    model = WeightedERMRegressor(random_state=0).fit(X, y)
+    learner, variance = model.erm_estimator_, model.weight_model_.estimator_
+
+    def by_hand():
+        folds = list(KFold(5, shuffle=True, random_state=0).split(X))
+        squares, weights = np.empty((2, len(y)))
+        clone(learner).fit(X, y)
+        for train, test in folds:
+            fit = clone(learner).fit(X[train], y[train])
+            squares[test] = (y[test] - fit.predict(X[test])) ** 2
+        squares = squares / squares.mean() + 1e-6
+        for train, test in folds:
+            weights[test] = 1 / clone(variance).fit(X[train], squares[train]).predict(
+                X[test]
+            )
+        clone(variance).fit(X, squares)
+        clone(learner).fit(X, y, boost__sample_weight=weights / weights.mean())
+
+    ours, peer = best_times(lambda: model.fit(X, y), by_hand)
+    report("trainer over the same fits by hand", ours / peer, at_most=1.05)
+
+    plain, weights = (
+        HistGradientBoostingRegressor(early_stopping=False),
+        model.sample_weight_,
+    )
+    ours, peer = best_times(
+        lambda: clone(learner).fit(X, y, boost__sample_weight=weights),
+        lambda: plain.fit(X, y, weights),
+        repeats=2,
+    )
+    report("speed-up of one weighted boosting fit", peer / ours, at_least=1)
+
+
+def search_overhead():
+    X, y = make_friedman1(2000, 20, random_state=0)
+    grid = {"alpha": np.logspace(-3, 3, 30)}
+    ours, peer = best_times(
+        lambda: VFoldSearchCV(Ridge(), grid).fit(X, y),
+        lambda: GridSearchCV(Ridge(), grid).fit(X, y),
+        repeats=5,
+    )
+    report("VFoldSearchCV over GridSearchCV", ours / peer, at_most=1.1)
+
+
+def curve():
+    losses, confidence = np.random.default_rng(0).random((2, 10_000_000))
+    ours, peer = best_times(
+        lambda: risk_coverage_curve(losses, confidence), lambda: np.argsort(confidence)
+    )
+    report("risk-coverage curve over argsort", ours / peer, at_most=3)
+
+
+def closed_form():
+    family, X = HistogramFamily.dyadic(500), LinearDensity().sample(500, 0)
+    search = VFoldSearchCV(HistogramDensity(), {"bins": family.models})
+    (ours,) = best_times(lambda: family.vfold(X, 5))
+    peer, _ = timed(lambda: search.fit(X))
+    report("speed-up of the closed form over refitting", peer / ours, at_least=100)
+
+    def both_tables():
+        for density in (LinearDensity(), SpikyDensity()):
+            for seed in range(1000):
+                X = density.sample(500, seed)
+                family.empirical_risk(X), family.excess_risk(X, density)
+                [family.vfold_penalty(X, V) for V in (2, 5, 10, 500)]
+
+    report("seconds for the criteria of both tables", timed(both_tables)[0], at_most=30)
+
+
+if __name__ == "__main__":
+    trainer_overhead()
+    search_overhead()
+    curve()
+    closed_form()
