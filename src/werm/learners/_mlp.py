@@ -17,7 +17,7 @@ from werm._validation import all_or_nothing, check_choice, check_count, check_nu
 from werm.learners._inputs import fit_arrays, predict_array
 
 _RIDGE_PER_ROW = np.logspace(-7, 1, 9)
-_ROWS_PER_CHUNK = 8192
+_ROWS_PER_CHUNK = 1024
 
 
 class _MLP(BaseEstimator):

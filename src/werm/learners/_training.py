@@ -3,7 +3,7 @@
 import functools
 import itertools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -127,8 +127,9 @@ def _descend(
     best, best_losses = layers, torch.tensor(math.inf)
 
     for step in range(1, schedule.n_steps + 1):
-        optimiser.zero_grad()
-        losses(*next(batches)).mean().backward()
+        gradients = torch.autograd.grad(losses(*next(batches)).mean(), layers)
+        for layer, gradient in zip(layers, gradients, strict=True):
+            layer.grad = gradient
         optimiser.step()
         scheduler.step()
         if n_held and (step % _STEPS_PER_CHECK == 0 or step == schedule.n_steps):
@@ -159,12 +160,12 @@ def _optimiser(
 
 def _batches(
     data: list[Tensor], batch_size: int, rng: np.random.Generator
-) -> Iterator[list[Tensor]]:
+) -> Iterator[Sequence[Tensor]]:
     """Cut batches straight from the tensors, reshuffling after each pass."""
     n_rows = len(data[0])
     if n_rows <= batch_size:
         yield from itertools.repeat(data)
     while True:
         order = torch.from_numpy(rng.permutation(n_rows)).to(data[0].device)
-        for rows in order[: n_rows - n_rows % batch_size].split(batch_size):
-            yield [part.index_select(0, rows) for part in data]
+        rows = order[: n_rows - n_rows % batch_size]
+        yield from zip(*(part[rows].split(batch_size) for part in data), strict=True)

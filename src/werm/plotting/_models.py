@@ -78,6 +78,7 @@ def plot_variance_calibration(
     ax.plot(centres, centres, color="grey", linewidth=0.8)
     ax.set(xlabel="predicted variance", ylabel="mean squared residual")
     ax.set(xscale="log", yscale="log")
+    ax.tick_params(axis="x", which="both", labelrotation=45)
     return ax
 
 
