@@ -163,6 +163,11 @@ def test_figures_are_described_and_outputs_are_clean(name):
         assert str(ROOT) not in output.text
 
 
+def test_api_pages_show_inherited_methods():
+    page = soup(SITE / f"{PAGES[-1]}.html")
+    assert page.find(id="werm.WeightedERMRegressor.score_samples")
+
+
 def test_local_links_resolve():
     broken = []
     for path in SITE.glob("book/**/*.html"):
