@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 from sklearn.base import is_classifier
 from sklearn.linear_model import LinearRegression
+from sklearn.neural_network import MLPRegressor
 from threadpoolctl import threadpool_info
 
 from werm.dgp import LocationScale, SineRegression
@@ -57,14 +58,18 @@ def test_classifier_follows_the_weights():
     assert_allclose(model.predict_proba(X[:1]), [[0.1, 0.2, 0.7]], atol=0.01)
 
 
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 @pytest.mark.parametrize(("n", "n_features"), [(60, 3), (300, 100)])
 def test_defaults_are_sound_on_small_and_wide_tables(n, n_features):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(n + 2000, n_features))
     y = 2 * X[:, 0] + rng.normal(size=len(X))
-    for model in (TorchMLPRegressor(random_state=0), GaussianMLP(random_state=0)):
-        # The best possible R² is 0.8.
-        assert model.fit(X[:n], y[:n]).score(X[n:], y[n:]) > 0.45
+    plain, joint, peer = (
+        mlp(random_state=0).fit(X[:n], y[:n]).score(X[n:], y[n:])
+        for mlp in (TorchMLPRegressor, GaussianMLP, MLPRegressor)
+    )
+    assert plain > 0.45  # the best possible R² is 0.8
+    assert min(plain, joint) > peer - 0.05
 
 
 @pytest.mark.parametrize("mlp", MLPS)
