@@ -75,7 +75,8 @@ def compare(
     -----
     The interval is a paired bootstrap of the held-out rows or groups. It holds at
     each coverage separately, and for the models as they were fitted: it leaves out
-    how they would vary with a new training set.
+    how they would vary with a new training set. It also treats the folds as
+    independent, which makes it a little too narrow at full coverage.
 
     Examples
     --------
