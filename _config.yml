@@ -51,8 +51,8 @@ sphinx:
     nb_merge_streams: true
     # The inherited score methods link to scikit-learn's own site.
     nitpick_ignore_regex: [["std:ref", "(r2|accuracy)_score"], ["py:.*", 'sklearn\..*']]
-    # "Figure 2" always means the paper's, so ours carry no numbers.
-    numfig: false
+    # "Figure 2" always means the paper's, so ours are called plots.
+    numfig_format: {figure: "Plot %s."}
     numpydoc_class_members_toctree: false
     numpydoc_show_class_members: false
     # autosummary adds its own table of contents, for the API pages.
