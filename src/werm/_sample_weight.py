@@ -28,9 +28,19 @@ _ROUTING_ONLY = (OneVsOneClassifier, OneVsRestClassifier, OutputCodeClassifier)
 
 
 def fit_weighted(
-    estimator: Estimator, X: Table, y: Any, sample_weight: Array | None, **params: Any
+    estimator: Estimator,
+    X: Table,
+    y: Any,
+    sample_weight: Array | None,
+    groups: Array | None = None,
 ) -> Estimator:
-    """Fit in place, with the weights going to the last step of a pipeline."""
+    """Fit in place, with the weights going to the last step of a pipeline.
+
+    The groups go only to an estimator that takes them, to make folds of its own.
+    """
+    params: dict[str, Array] = {}
+    if groups is not None and has_fit_parameter(estimator, "groups"):
+        params["groups"] = groups
     if sample_weight is None:
         estimator.fit(X, y, **params)
         return estimator
@@ -39,13 +49,6 @@ def fit_weighted(
     with config_context(enable_metadata_routing=routed):
         estimator.fit(X, y, **params)
     return estimator
-
-
-def group_params(estimator: Estimator, groups: Array | None) -> dict[str, Array]:
-    """Return the groups as an argument of ``fit``, if the estimator makes folds too."""
-    if groups is None or not has_fit_parameter(estimator, "groups"):
-        return {}
-    return {"groups": groups}
 
 
 def weight_keyword(estimator: Estimator) -> str:

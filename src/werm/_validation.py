@@ -148,6 +148,10 @@ def check_labels(y: Any, n_rows: int) -> Array:
     return y
 
 
+def check_groups(groups: ArrayLike | None, n_rows: int) -> Array | None:
+    return None if groups is None else check_column(groups, "groups", n_rows)
+
+
 def check_sample_weight(sample_weight: ArrayLike | None, n_rows: int) -> Array | None:
     if sample_weight is None:
         return None

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.base import clone
 
 from werm._parallel import parallel_map
-from werm._sample_weight import fit_weighted, group_params
+from werm._sample_weight import fit_weighted
 from werm._typing import Array, Estimator, Fold, Table
 from werm._validation import check_column, take_rows
 
@@ -27,8 +27,7 @@ class Sample:
 
     def fit(self, estimator: Estimator) -> Estimator:
         """Fit a clone."""
-        params = group_params(estimator, self.groups)
-        return fit_weighted(clone(estimator), self.X, self.y, self.weights, **params)
+        return fit_weighted(clone(estimator), self.X, self.y, self.weights, self.groups)
 
     def out_of_fold(
         self, estimator: Estimator, folds: list[Fold], n_jobs: int | None

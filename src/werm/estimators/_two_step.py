@@ -16,8 +16,8 @@ from werm._splits import check_partition, make_folds
 from werm._typing import Array, Estimator, Fold, Seed, Table
 from werm._validation import (
     check_choice,
-    check_column,
     check_count,
+    check_groups,
     check_labels,
     check_number,
     check_numbers,
@@ -185,9 +185,7 @@ class TwoStepTrainer(MetaEstimatorMixin, BaseEstimator):
         weights = check_sample_weight(sample_weight, n_rows)
         if weights is not None and self.weight_model is not None:
             weight_keyword(self.weight_model)
-        if groups is not None:
-            groups = check_column(groups, "groups", n_rows)
-        return Sample(X, y, weights, groups)
+        return Sample(X, y, weights, check_groups(groups, n_rows))
 
     def _folds(
         self, sample: Sample, rows: Array, weight_fit: str, seed: int

@@ -14,7 +14,7 @@ from werm._splits import check_partition, make_folds
 from werm._typing import Array, Estimator, Seed, Table
 from werm._validation import (
     as_table,
-    check_column,
+    check_groups,
     check_labels,
     check_numbers,
     take_rows,
@@ -105,8 +105,7 @@ def compare(
     X = as_table(X)
     n_rows, seed = X.shape[0], draw_seed(random_state)
     y = check_labels(y, n_rows) if classify else check_numbers(y, "y", n_rows)
-    if groups is not None:
-        groups = check_column(groups, "groups", n_rows)
+    groups = check_groups(groups, n_rows)
     folds = make_folds(cv, X, y, groups, stratify=classify, seed=seed)
     check_partition(folds, "For ordered data, use selective_risk on a later period.")
 

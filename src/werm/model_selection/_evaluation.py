@@ -12,7 +12,7 @@ from sklearn.base import clone, is_regressor
 from sklearn.metrics import check_scoring
 from sklearn.utils import get_tags
 
-from werm._sample_weight import fit_weighted, group_params
+from werm._sample_weight import fit_weighted
 from werm._typing import Array, Estimator, Table
 from werm._validation import take_rows
 
@@ -85,8 +85,7 @@ class Evaluator:
             take_rows(part, rows) for part in (self.y, self.weights, self.groups)
         )
         X = self._features(candidate, rows, rows)
-        params = group_params(candidate, groups)
-        return fit_weighted(clone(candidate), X, y, weights, **params)
+        return fit_weighted(clone(candidate), X, y, weights, groups)
 
     def evaluate(
         self,

@@ -31,6 +31,7 @@ from werm._validation import (
     as_table,
     check_choice,
     check_column,
+    check_groups,
     check_labels,
     check_number,
     check_numbers,
@@ -265,8 +266,7 @@ class VFoldSearchCV(MetaEstimatorMixin, BaseEstimator):
             y = check_numbers(y, "y", n_rows)
         elif y is not None:
             y = check_column(y, "y", n_rows)
-        if groups is not None:
-            groups = check_column(groups, "groups", n_rows)
+        groups = check_groups(groups, n_rows)
         weights = check_sample_weight(sample_weight, n_rows)
         if weights is not None:
             for candidate in candidates:
