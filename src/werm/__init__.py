@@ -1,5 +1,6 @@
 """Weighted empirical risk minimisation for scikit-learn."""
 
+from werm._inputs.warning import WermWarning
 from werm.estimators import (
     BlendedERMRegressor,
     StackedERMRegressor,
@@ -8,7 +9,7 @@ from werm.estimators import (
 )
 from werm.weights import InverseScale, InverseVariance, KnownWeight, Margin
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "BlendedERMRegressor",
@@ -19,4 +20,5 @@ __all__ = [
     "StackedERMRegressor",
     "WeightedERMClassifier",
     "WeightedERMRegressor",
+    "WermWarning",
 ]

@@ -40,6 +40,24 @@ HELD_BACK = [
     ("dplyr", "storms", "pressure", "name"),
     ("AER", "NMES1988", "visits", ""),
 ]
+# The settings for large tables were chosen on the first five.
+LARGE_TUNED_ON = [
+    ("ggplot2", "diamonds", "price", ""),
+    (
+        "nycflights13",
+        "flights",
+        "arr_delay",
+        "tailnum arr_time air_time year time_hour",
+    ),
+    ("mosaicData", "Birthdays", "births", "date"),
+    ("stevedata", "gss_wages", "realrinc", ""),
+    ("nycflights13", "weather", "pressure", "year time_hour"),
+]
+LARGE_HELD_BACK = [
+    ("plyr", "baseball", "rbi", "id"),
+    ("modeldata", "hotel_rates", "avg_price_per_room", "arrival_date"),
+    ("dplyr", "storms", "pressure", "name"),
+]
 CLASSIFICATION = [
     ("DAAG", "spam7", "yesno", ""),
     ("modeldata", "credit_data", "Status", ""),
@@ -69,12 +87,12 @@ def splits(package, name, target, drop, n_splits, n_rows=3000):
         yield seed, *train_test_split(X, y, test_size=0.3, random_state=seed)
 
 
-def split(table, seed):
-    """Train on 70% of a table, up to 2,100 rows, and test on up to 5,000 others."""
+def split(table, seed, n_train=2100, n_test=5000):
+    """Train on 70% of a table, up to n_train rows, and test on up to n_test others."""
     rows, target = load(*table).sample(frac=1, random_state=seed), table[2]
     X, y = rows.drop(columns=target), rows[target].to_numpy()
-    n = min(int(0.7 * len(y)), 2100)
-    return X[:n], y[:n], X[n : n + 5000], y[n : n + 5000]
+    n = min(int(0.7 * len(y)), n_train)
+    return X[:n], y[:n], X[n : n + n_test], y[n : n + n_test]
 
 
 def encoder():

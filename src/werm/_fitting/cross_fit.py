@@ -6,7 +6,6 @@ from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
-from sklearn.base import clone
 
 from werm._fitting.outputs import output, probabilities
 from werm._fitting.parallel import map_over_data
@@ -35,11 +34,20 @@ def cross_fit(
     method: Method = "predict",
     *,
     keep_models: bool = False,
+    stop_early: bool = False,
     n_jobs: int | None = None,
+    progress: str | None = None,
 ) -> CrossFit:
-    """Predict each fold's test rows with a clone fitted on its training rows."""
-    step = partial(_predict_held_out, method=method, keep_model=keep_models)
-    (results,) = over_folds(step, [estimator], sample.seen_by(estimator), folds, n_jobs)
+    """Predict each fold's test rows with a clone fitted on its training rows.
+
+    With ``stop_early``, a learner whose ``fit`` takes ``X_val`` gets the test rows.
+    ``progress`` is the title of a progress bar.
+    """
+    step = partial(
+        _predict_held_out, method=method, keep_model=keep_models, stop_early=stop_early
+    )
+    seen = sample.seen_by(estimator)
+    (results,) = over_folds(step, [estimator], seen, folds, n_jobs, progress or False)
     rows = np.concatenate([test for _, test in folds])
     values = np.concatenate([values for values, _ in results])
     predictions = np.zeros((len(sample), *values.shape[1:]), dtype=values.dtype)
@@ -55,7 +63,7 @@ def over_folds(
     sample: Sample,
     folds: Sequence[tuple[Array, Any]],
     n_jobs: int | None,
-    progress: bool = False,
+    progress: bool | str = False,
 ) -> list[list[Any]]:
     """Return ``step(sample, estimator, train, test)``, by estimator and then fold."""
     tasks = [(estimator, *fold) for estimator in estimators for fold in folds]
@@ -71,12 +79,10 @@ def _predict_held_out(
     *,
     method: Method,
     keep_model: bool,
+    stop_early: bool,
 ) -> tuple[Array, Estimator]:
     training, held = sample.take(train), sample.take(test)
-    if getattr(estimator, "watch_held_out", False):
-        model = clone(estimator).fit(training.X, training.y, training.weights, held)
-    else:
-        model = training.fit(estimator)
+    model = training.fit(estimator, held if stop_early else None)
     if callable(method):
         values = method(model, held)
     elif method == "predict_proba":

@@ -9,12 +9,14 @@ from sklearn.model_selection import (
     KFold,
     StratifiedGroupKFold,
     StratifiedKFold,
+    TimeSeriesSplit,
     check_cv,
 )
 
+from werm._fitting.repeats import warn_of_repeats
 from werm._fitting.sample import Sample
 from werm._inputs.arguments import check_count
-from werm._inputs.types import Array, Fold
+from werm._inputs.types import Array, Estimator, Fold
 
 
 def make_folds(cv: Any, sample: Sample, seed: int | None) -> list[Fold]:
@@ -100,13 +102,45 @@ def is_forward(folds: list[Fold]) -> bool:
     return bool(in_order) and all(train.max() < test.min() for train, test in folds)
 
 
-def check_folds(folds: list[Fold]) -> None:
-    if not (is_partition(folds) or is_forward(folds)):
+def honest_folds(cv: Any, sample: Sample, seed: int) -> list[Fold]:
+    """Make folds that give each row at most one prediction out of fold."""
+    folds = make_folds(cv, sample, seed)
+    if is_partition(folds):
+        warn_of_repeats(sample.counted())
+    elif not is_forward(folds):
         raise ValueError(
             "cv must partition the rows, as KFold and GroupKFold do, or predict each "
             "period once from an earlier period, as TimeSeriesSplit does. ShuffleSplit "
             "and repeated folds do neither."
         )
+    return folds
+
+
+def inner_cvs(estimator: Estimator) -> list[Any]:
+    """Return every ``cv`` among the parameters, however deep, outermost first."""
+    params = estimator.get_params()
+    names = [name for name in params if name.split("__")[-1] == "cv"]
+    cvs = [params[name] for name in sorted(names, key=lambda name: name.count("__"))]
+    return [cv for cv in cvs if not isinstance(cv, str)]
+
+
+def is_listed(cv: Any) -> bool:
+    """Tell whether ``cv`` names rows of one particular table."""
+    return not (is_count(cv) or hasattr(cv, "split"))
+
+
+def check_refittable(estimator: Estimator) -> None:
+    if any(map(is_listed, inner_cvs(estimator))):
+        raise ValueError(
+            "The model is refitted on parts of the rows, which a list of splits "
+            "cannot follow. Give it a number of folds or a splitter as cv."
+        )
+
+
+def hides_forward_folds(estimator: Estimator, folds: list[Fold]) -> bool:
+    """Tell whether these folds mix up rows that the estimator takes to be ordered."""
+    forward = any(isinstance(cv, TimeSeriesSplit) for cv in inner_cvs(estimator))
+    return forward and not is_forward(folds)
 
 
 def trained_on(folds: list[Fold], usable: Array) -> list[Fold]:

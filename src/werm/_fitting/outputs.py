@@ -1,5 +1,7 @@
 """Asking any fitted model for its output, in one shape."""
 
+import inspect
+
 import numpy as np
 
 from werm._inputs.tables import copy_for
@@ -12,6 +14,10 @@ def output(model: Estimator, X: Table, method: str = "predict") -> Array:
     if method == "predict" and np.shape(values)[1:] == (1,):
         return np.asarray(values)[:, 0]
     return values
+
+
+def predict_takes(model: Estimator, argument: str) -> bool:
+    return argument in inspect.signature(model.predict).parameters
 
 
 def probabilities(model: Estimator, X: Table, classes: Array) -> Array:

@@ -16,21 +16,22 @@ def parallel_map(
     function: Callable[..., Any],
     tasks: Sequence[Task],
     n_jobs: int | None,
-    progress: bool | None = False,
+    progress: bool | str | None = False,
 ) -> list[Any]:
     """Return ``function(*task)`` for each task, in order.
 
     With ``progress=None`` a bar shows only on a terminal, so logs and executed
-    notebooks stay clean.
+    notebooks stay clean. Text is the bar's title.
     """
     calls = (delayed(function)(*task) for task in tasks)
     if not (sys.stderr.isatty() if progress is None else progress):
         return Parallel(n_jobs=n_jobs)(calls)
+    bar = {"total": len(tasks), "desc": progress if isinstance(progress, str) else None}
     if not get_active_backend()[0].supports_return_generator:
         # Such a backend reports nothing until the end, so count the tasks sent.
-        return Parallel(n_jobs=n_jobs)(tqdm(calls, total=len(tasks)))
+        return Parallel(n_jobs=n_jobs)(tqdm(calls, **bar))
     results = Parallel(n_jobs=n_jobs, return_as="generator")(calls)
-    return list(tqdm(results, total=len(tasks)))
+    return list(tqdm(results, **bar))
 
 
 def map_over_data(
@@ -38,7 +39,7 @@ def map_over_data(
     data: Any,
     tasks: Sequence[Task],
     n_jobs: int | None,
-    progress: bool = False,
+    progress: bool | str = False,
 ) -> list[Any]:
     """Return ``function(data, *task)`` for each task, sending the data once a worker.
 

@@ -56,6 +56,7 @@ def fit_weighted(
     y: Any,
     sample_weight: Array | None,
     groups: Array | None = None,
+    **more: Any,
 ) -> Estimator:
     """Fit a fresh clone in place. The groups go only to what makes folds."""
     X, y, sample_weight = (copy_for(estimator, part) for part in (X, y, sample_weight))
@@ -66,7 +67,7 @@ def fit_weighted(
         if value is not None and (keyword := _keyword(estimator, name))
     }
     if not keywords:
-        estimator.fit(X, y)
+        estimator.fit(X, y, **more)
         return estimator
 
     if GROUPS in keywords:
@@ -75,7 +76,8 @@ def fit_weighted(
     with config_context(enable_metadata_routing=routed):
         if routed:
             keywords = {name: name for name in keywords if _request(estimator, name)}
-        estimator.fit(X, y, **{key: values[name] for name, key in keywords.items()})
+        more |= {key: values[name] for name, key in keywords.items()}
+        estimator.fit(X, y, **more)
     return estimator
 
 

@@ -7,9 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import clone
+from sklearn.utils.validation import has_fit_parameter
 
 from werm._fitting.routing import fit_weighted
-from werm._inputs.tables import as_table, table_bytes, take_rows
+from werm._fitting.wrappers import takes_coded
+from werm._inputs.reader import TableReader
+from werm._inputs.tables import as_table, copy_for, table_bytes, take_rows
 from werm._inputs.targets import (
     check_column,
     check_groups,
@@ -64,16 +67,27 @@ class Sample:
 
     def seen_by(self, estimator: Estimator) -> "Sample":
         """Keep only the form of X that the estimator needs in a fold."""
-        use_read = self.read_X is not None and reads_columns(estimator)
+        use_read = self.read_X is not None and takes_coded(estimator)
         return replace(self, X=self.read_X if use_read else self.X, read_X=None)
 
-    def fit(self, estimator: Estimator) -> Estimator:
-        """Fit a clone."""
-        model = clone(estimator)
+    def fit(self, estimator: Estimator, watched: "Sample | None" = None) -> Estimator:
+        """Fit a clone. If it can stop early, it does so on the ``watched`` rows."""
+        model, more = clone(estimator), {}
+        if watched is not None and _stops_early(model):
+            parts = {"X_val": watched.X, "y_val": watched.y}
+            if watched.weights is not None:
+                parts["sample_weight_val"] = watched.weights
+            more = {
+                name: copy_for(model, part)
+                for name, part in parts.items()
+                if has_fit_parameter(model, name)
+            }
         try:
-            return fit_weighted(model, self.X, self.y, self.weights, self.groups)
+            return fit_weighted(
+                model, self.X, self.y, self.weights, self.groups, **more
+            )
         except Exception as error:
-            if self.classes is None or np.isin(self.classes, self.y).all():
+            if not self._fails_for_want_of_a_class(estimator):
                 raise
             raise ValueError(
                 f"{estimator!r} failed on a fold that lacks the class "
@@ -82,10 +96,30 @@ class Sample:
                 "class, or use another learner."
             ) from error
 
+    def _fails_for_want_of_a_class(self, estimator: Estimator) -> bool:
+        """Tell whether a failed fit succeeds once every class has a row."""
+        if self.classes is None or np.isin(self.classes, self.y).all():
+            return False
+        absent = np.setdiff1d(self.classes, self.y)
+        rows = np.arange(len(self) + len(absent)) % len(self)
+        try:
+            replace(self.take(rows), y=np.append(self.y, absent)).fit(estimator)
+        except Exception:
+            return False
+        return True
 
-def reads_columns(estimator: Estimator) -> bool:
-    """Tell whether X goes only to the default learners."""
-    return getattr(estimator, "_reads_columns", False)
+
+def _stops_early(model: Estimator) -> bool:
+    # scikit-learn's boosting refuses X_val if its early stopping is switched off.
+    wanted = model.get_params().get("early_stopping") is not False
+    return wanted and has_fit_parameter(model, "X_val")
+
+
+def read_once(sample: Sample, *estimators: Estimator) -> Sample:
+    """Read the table for all folds, so that they agree on what each column holds."""
+    if not any(map(takes_coded, estimators)) or not hasattr(sample.X, "columns"):
+        return sample
+    return replace(sample, read_X=TableReader(sample.X)(sample.X))
 
 
 def check_sample(

@@ -60,6 +60,17 @@ def requesting_weights(scoring: Any) -> Any:
     return scorer.set_score_request(sample_weight=True)
 
 
+def weighted_score(
+    scorer: Callable[..., float], model: Estimator, X: Table, y: Any, weights: Any
+) -> float:
+    if weights is None:
+        return float(scorer(model, X, y))
+    # scikit-learn's metric scorers are to take weights only as routed metadata.
+    is_metric = isinstance(scorer, type(get_scorer("r2")))
+    with config_context(enable_metadata_routing=is_metric):
+        return float(scorer(model, X, y, sample_weight=weights))
+
+
 def check_scores_weights(scorer: Callable[..., float], scoring: Any) -> None:
     try:
         inspect.signature(scorer).bind(None, None, None, sample_weight=None)

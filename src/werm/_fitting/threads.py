@@ -11,6 +11,7 @@ from threadpoolctl import ThreadpoolController
 from werm._inputs.types import Table
 
 _SMALL_CELLS = 400_000
+_BLAS_TURN = threading.RLock()
 
 
 def one_thread_if_small(X: Table) -> AbstractContextManager[Any]:
@@ -52,6 +53,8 @@ def _pools(user_api: str) -> ThreadpoolController:
     return ThreadpoolController().select(user_api=user_api)
 
 
-one_blas_thread = SharedLimit(
-    lambda: _pools("blas").limit(limits=1).restore_original_limits
-)
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Threads take turns, since only the one that sets this limit can lift it."""
+    with _BLAS_TURN, _pools("blas").limit(limits=1):
+        yield

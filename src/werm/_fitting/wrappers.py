@@ -4,8 +4,12 @@ from collections.abc import Callable
 from typing import Any
 
 from sklearn.base import BaseEstimator, clone
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import Pipeline
 from sklearn.utils import Tags, get_tags
 
+from werm._inputs.reader import TakesTables
+from werm._inputs.tables import is_ours
 from werm._inputs.types import Estimator
 
 
@@ -19,6 +23,42 @@ def is_estimator(candidate: Any) -> bool:
 
 def is_search(estimator: Estimator) -> bool:
     return hasattr(estimator, "param_grid") or hasattr(estimator, "param_distributions")
+
+
+def layers(estimator: Estimator) -> list[Estimator]:
+    """Go in through pipelines, searches and freezing, to what makes the predictions."""
+    if isinstance(estimator, Pipeline):
+        inner = estimator.steps[-1][1]
+    elif isinstance(estimator, FrozenEstimator):
+        inner = estimator.estimator
+    elif is_search(estimator):
+        inner = getattr(estimator, "best_estimator_", estimator.estimator)
+    else:
+        return [estimator]
+    return [estimator, *layers(inner)]
+
+
+def takes_coded(estimator: Estimator) -> bool:
+    """Tell whether X goes only to learners of ours that read it. None is a default."""
+    if estimator is None:
+        return True
+    if not is_ours(estimator) or is_search(estimator):
+        return False
+    params = estimator.get_params(deep=False)
+    inner = [params[name] for name in ("estimator", "weight_model") if name in params]
+    inner += named_learners(params.get("estimators")).values()
+    wraps = bool(inner) and not params.get("confidence")
+    return isinstance(estimator, TakesTables) or (
+        wraps and all(map(takes_coded, inner))
+    )
+
+
+def named_learners(estimators: Any) -> dict[str, Estimator]:
+    """Return (name, learner) pairs, or none if the argument is not a list of them."""
+    try:
+        return dict(estimators)
+    except (TypeError, ValueError):
+        return {}
 
 
 def tags_of(estimator: Estimator) -> Tags:

@@ -5,6 +5,11 @@ from collections.abc import Collection
 from numbers import Integral, Real
 from typing import Any
 
+import numpy as np
+from numpy.typing import ArrayLike
+
+from werm._inputs.types import Array
+
 
 def check_number(
     value: Any,
@@ -30,6 +35,18 @@ def check_count(value: Any, name: str, least: int = 1) -> None:
         raise ValueError(
             f"{name} must be an integer of at least {least}; got {value!r}."
         )
+
+
+def check_clip(clip: float | None) -> None:
+    if clip is not None:
+        check_number(clip, "clip", 1, math.inf, "[]")
+
+
+def check_coverage(coverage: ArrayLike) -> Array:
+    levels = np.asarray(coverage, dtype=np.float64)
+    if levels.size == 0 or not np.all((levels > 0) & (levels <= 1)):
+        raise ValueError(f"coverage must lie in (0, 1]; got {coverage!r}.")
+    return levels
 
 
 def check_choice(value: Any, name: str, choices: Collection[str]) -> None:

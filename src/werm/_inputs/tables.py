@@ -1,5 +1,6 @@
 """Checking a table of features, and taking its rows."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,28 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from werm._inputs.types import Array, Estimator, Table
 
 
+@dataclass(frozen=True, eq=False)
+class CodedTable:
+    """A table that has been read, so that no fold has to read it again."""
+
+    #: Numbers, or codes from 0 for categories. A gap or a new category is NaN.
+    values: Array
+    is_category: Array
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.values.shape
+
+    def __getitem__(self, rows: Array | slice) -> "CodedTable":
+        return CodedTable(self.values[rows], self.is_category)
+
+
 def as_table(X: Table) -> Table:
     """Make X indexable by row, and leave its columns and types to the learner."""
     if sparse.issparse(X):
         return X.tocsr()
-    table = X if hasattr(X, "columns") or hasattr(X, "iloc") else np.asarray(X)
+    kept = isinstance(X, CodedTable) or hasattr(X, "columns") or hasattr(X, "iloc")
+    table = X if kept else np.asarray(X)
     if not table.shape or table.shape[0] == 0:
         raise ValueError(f"X must have at least one row; got shape {table.shape}.")
     return table
@@ -49,6 +67,8 @@ def column_names(X: Table) -> Any:
 
 def _header(X: Table) -> Table:
     """Show the names in pandas, since older scikit-learn misses those of polars."""
+    if isinstance(X, CodedTable):
+        return X.values
     if isinstance(X, pd.DataFrame) or (names := column_names(X)) is None:
         return X
     return pd.DataFrame(index=[0], columns=list(names))
@@ -71,19 +91,24 @@ def check_label_order(estimator: Estimator, X: Table) -> None:
                 )
 
 
-def take_rows(data: Table, rows: Array) -> Table:
+def take_rows(data: Table, rows: Array | slice) -> Table:
     """Select rows by position. None, for absent weights or groups, stays None."""
     if data is None:
         return None
     if hasattr(data, "iloc"):
         return data.iloc[rows]
-    return data.take(rows) if is_arrow(data) else data[rows]
+    by_take = is_arrow(data) and not isinstance(rows, slice)
+    return data.take(rows) if by_take else data[rows]
+
+
+def is_ours(estimator: Estimator) -> bool:
+    """Tell whether this is one of werm's own classes. A user's subclass is not."""
+    return type(estimator).__module__.startswith("werm.")
 
 
 def copy_for(estimator: Estimator, data: Table) -> Table:
-    """Copy the data, unless the estimator is known not to work in place."""
-    safe = getattr(estimator, "_leaves_inputs_alone", False)
-    if safe or not hasattr(data, "copy"):
+    """Copy the data for any estimator that might work in place, as ours never do."""
+    if is_ours(estimator) or not hasattr(data, "copy"):
         return data
     return data.copy(order="K") if isinstance(data, np.ndarray) else data.copy()
 

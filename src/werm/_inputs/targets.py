@@ -116,6 +116,17 @@ def check_sample_weight(sample_weight: ArrayLike | None, n_rows: int) -> Array |
     return weights
 
 
+def check_weights(weights: ArrayLike, n_rows: int) -> Array:
+    """Hold a weight model's output to its contract."""
+    checked = check_numbers(weights, "the weight model's output", n_rows)
+    if checked.min() < 0:
+        raise ValueError(
+            f"The weight model gave a negative weight, {checked.min():g}. Its predict "
+            "must return weights; wrap a regressor in InverseVariance."
+        )
+    return checked
+
+
 def drop_weightless(
     X: Table, y: Any, sample_weight: ArrayLike | None
 ) -> tuple[Table, Any, Array | None]:

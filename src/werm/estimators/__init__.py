@@ -1,7 +1,7 @@
 """Trainers: fit, learn where the data is trustworthy, and refit with those weights."""
 
 from werm.estimators._blended import BlendedERMRegressor
-from werm.estimators._stacked import StackedERMRegressor
+from werm.estimators._stack import StackedERMRegressor
 from werm.estimators._weighted import WeightedERMClassifier, WeightedERMRegressor
 
 __all__ = [

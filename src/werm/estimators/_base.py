@@ -3,36 +3,39 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, MetaEstimatorMixin, is_classifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import Tags
 
 from werm._fitting.folds import (
-    check_folds,
     fold_count,
+    honest_folds,
     is_count,
     is_forward,
     make_folds,
 )
 from werm._fitting.outputs import output
 from werm._fitting.routing import check_takes_weights
-from werm._fitting.sample import Sample, check_sample, reads_columns
+from werm._fitting.sample import Sample, check_sample
+from werm._fitting.statistics import effective_sample_size, error_size
 from werm._fitting.wrappers import (
     check_clonable,
     inherit_input_tags,
     is_estimator,
     tags_of,
 )
-from werm._inputs.arguments import check_choice, check_count
+from werm._inputs.arguments import check_choice, check_clip, check_count
 from werm._inputs.seeds import draw_seed, seeded_clone
 from werm._inputs.tables import fit_table, predict_table
-from werm._inputs.types import Array, Estimator, Fold, Seed, Table
+from werm._inputs.targets import check_weights
+from werm._inputs.types import Array, Estimator, Seed, Table
 from werm.estimators._two_step import Procedure, TwoSteps
 from werm.learners import BoostedClassifier, BoostedRegressor
 from werm.weights import InverseVariance, Margin
-from werm.weights._contract import check_weight_model, check_weights
-from werm.weights._scaling import check_clip, effective_sample_size, warn_if_degenerate
+from werm.weights._contract import check_weight_model, error_power
+from werm.weights._scaling import warn_if_degenerate
 
 
 class Trainer(MetaEstimatorMixin, BaseEstimator):
@@ -41,7 +44,6 @@ class Trainer(MetaEstimatorMixin, BaseEstimator):
     cv: Any
     n_jobs: int | None
     random_state: Seed
-    _leaves_inputs_alone = True
 
     def _check_sample(
         self,
@@ -53,18 +55,36 @@ class Trainer(MetaEstimatorMixin, BaseEstimator):
         target = "labels" if is_classifier(self) else "numbers"
         return check_sample(fit_table(self, X), y, sample_weight, groups, target=target)
 
-    def _folds(self, given: Sample, seed: int) -> list[Fold]:
-        folds = make_folds(self.cv, given, seed)
-        check_folds(folds)
-        return folds
+    def _error_size(self, confidence: Array) -> Array:
+        return error_size(confidence)
+
+    def _as_asked(
+        self,
+        prediction: Array,
+        confidence: Array,
+        return_std: bool,
+        with_confidence: bool,
+    ) -> Any:
+        parts = [self._error_size(confidence)] if return_std else []
+        parts += [confidence] * with_confidence
+        return (prediction, *parts) if parts else prediction
+
+    def _keep_record(
+        self, given: Sample, held_out: Array, prediction: Array, confidence: Array
+    ) -> None:
+        """Record how the counted rows that were held out were predicted."""
+        rows = pd.Index(np.flatnonzero(given.counts)[held_out], name="row")
+        columns = {"y": given.y[rows], "prediction": prediction}
+        columns |= {"std": self._error_size(confidence), "confidence": confidence}
+        self.out_of_fold_ = pd.DataFrame(columns, rows)
 
     def _keep_weights(self, given: Sample, weights: Array) -> None:
         """Record the training weights of the counted rows, in the user's row order."""
         self.sample_weight_ = np.zeros(len(given))
         self.sample_weight_[given.counts > 0] = weights
         self.effective_sample_size_ = effective_sample_size(weights)
-        labels = None if given.classes is None else given.y
-        warn_if_degenerate(self.sample_weight_, labels)
+        labels = None if given.classes is None else given.y[given.counts > 0]
+        warn_if_degenerate(weights, labels)
 
 
 class TwoStepTrainer(Trainer):
@@ -78,6 +98,9 @@ class TwoStepTrainer(Trainer):
         X = predict_table(self, X)
         return check_weights(output(self.weight_model_, X), X.shape[0])
 
+    def _error_size(self, confidence: Array) -> Array:
+        return error_size(confidence, error_power(self.weight_model_))
+
     def _learner(self) -> Estimator:
         if self.estimator is not None:
             return self.estimator
@@ -88,10 +111,6 @@ class TwoStepTrainer(Trainer):
         if self.weight_model is not None:
             return self.weight_model
         return Margin() if is_classifier(self) else InverseVariance()
-
-    @property
-    def _reads_columns(self) -> bool:
-        return reads_columns(self._learner()) and reads_columns(self._weight_model())
 
     def _procedure(
         self, given: Sample, weight_fit: str, clip: float | None, n_iter: int = 1
@@ -109,7 +128,7 @@ class TwoStepTrainer(Trainer):
         seed = draw_seed(self.random_state)
         # A splitter says how the rows depend on each other, even if it goes unused.
         if weight_fit == "cross" or not is_count(self.cv):
-            folds = self._folds(given, seed)
+            folds = honest_folds(self.cv, given, seed)
             if weight_fit != "cross" and is_forward(folds):
                 raise ValueError(
                     f"With weight_fit={weight_fit!r}, later rows would inform the "

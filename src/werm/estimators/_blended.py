@@ -6,16 +6,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
 
-from werm._fitting.held_out import HeldOut
 from werm._fitting.outputs import output
 from werm._fitting.rollback import all_or_nothing
+from werm._fitting.statistics import Bands, residuals_of
 from werm._inputs.arguments import check_count
 from werm._inputs.tables import predict_table
 from werm._inputs.types import Array, Estimator, Seed, Table
 from werm.estimators._base import TwoStepTrainer
 from werm.estimators._two_step import run_two_steps
-from werm.weights._learning import residuals_of
-from werm.weights._scaling import weighted_quantile
 
 
 class BlendedERMRegressor(RegressorMixin, TwoStepTrainer):
@@ -52,6 +50,9 @@ class BlendedERMRegressor(RegressorMixin, TwoStepTrainer):
         The share of the weighted fit in each band, from least to most confident.
     band_edges_ : ndarray of shape (n_bands - 1,)
         The confidences between the bands. A row on an edge is in the lower band.
+    out_of_fold_ : DataFrame
+        How the blend did on each row that was held out, indexed by the row's position.
+        The columns are ``y``, ``prediction``, ``std`` and ``confidence``.
     estimator_, erm_estimator_, weight_model_ : estimator
         As in :class:`WeightedERMRegressor`.
     sample_weight_ : ndarray of shape (n_samples,)
@@ -111,17 +112,6 @@ class BlendedERMRegressor(RegressorMixin, TwoStepTrainer):
         groups: ArrayLike | None = None,
     ) -> Self:
         """Fit as :meth:`WeightedERMRegressor.fit` does, then choose each band's λ."""
-        self._fit_held_out(X, y, sample_weight, groups)
-        return self
-
-    def _fit_held_out(
-        self,
-        X: Table,
-        y: ArrayLike,
-        sample_weight: ArrayLike | None,
-        groups: ArrayLike | None,
-    ) -> HeldOut:
-        """Fit, and return how the blend did out of fold."""
         check_count(self.n_bands, "n_bands")
         given = self._check_sample(X, y, sample_weight, groups)
         procedure = self._procedure(given, "cross", self.clip)
@@ -137,18 +127,22 @@ class BlendedERMRegressor(RegressorMixin, TwoStepTrainer):
         residuals = residuals_of(sample.y, plain.predictions)[rows]
         confidence, counts = learned.weights[rows], sample.counts[rows]
 
-        levels = np.arange(1, self.n_bands) / self.n_bands
-        self.band_edges_ = weighted_quantile(confidence, levels, counts)
-        band = np.searchsorted(self.band_edges_, confidence)
+        bands = Bands.even(confidence, self.n_bands, counts)
+        band, self.band_edges_ = bands(confidence), bands.edges
         self.lambdas_ = _slopes(shift, residuals, counts, band, self.n_bands)
-        return HeldOut(residuals - self.lambdas_[band] * shift, confidence, counts)
+        blended = plain.predictions[rows] + self.lambdas_[band] * shift
+        self._keep_record(given, rows, blended, confidence)
+        return self
 
-    def predict(self, X: Table) -> Array:
-        """Predict with the blend."""
+    def predict(
+        self, X: Table, return_std: bool = False, *, return_confidence: bool = False
+    ) -> Any:
+        """Predict with the blend, as :meth:`WeightedERMRegressor.predict` does."""
         X = predict_table(self, X)
-        erm = output(self.erm_estimator_, X)
-        share = self.lambdas_[np.searchsorted(self.band_edges_, self.score_samples(X))]
-        return erm + share * (output(self.estimator_, X) - erm)
+        erm, confidence = output(self.erm_estimator_, X), self.score_samples(X)
+        share = self.lambdas_[Bands(self.band_edges_)(confidence)]
+        prediction = erm + share * (output(self.estimator_, X) - erm)
+        return self._as_asked(prediction, confidence, return_std, return_confidence)
 
 
 def _slopes(

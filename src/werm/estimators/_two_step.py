@@ -7,11 +7,12 @@ import numpy as np
 from werm._fitting.cross_fit import CrossFit, cross_fit
 from werm._fitting.folds import trained_on
 from werm._fitting.outputs import output
-from werm._fitting.sample import Sample
+from werm._fitting.sample import Sample, read_once
+from werm._fitting.statistics import residuals_of
+from werm._inputs.targets import check_weights
 from werm._inputs.types import Array, Estimator, Fold
-from werm.learners._reader import read_once
-from werm.weights._contract import check_weights, needs_fit
-from werm.weights._learning import cross_fit_weights, residuals_of
+from werm.weights._contract import needs_fit
+from werm.weights._learning import cross_fit_weights
 from werm.weights._scaling import training_weights
 
 

@@ -135,10 +135,37 @@ class WeightedERMRegressor(RegressorMixin, TwoStepTrainer):
         self._keep(given, run_two_steps(procedure, procedure.rows_to_fit(given)))
         return self
 
-    def predict(self, X: Table) -> Array:
-        """Predict with the weighted fit."""
+    def predict(
+        self, X: Table, return_std: bool = False, *, return_confidence: bool = False
+    ) -> Any:
+        """Predict with the weighted fit.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            Features.
+        return_std : bool, default=False
+            Also return the size of each error.
+        return_confidence : bool, default=False
+            Also return ``score_samples(X)``.
+
+        Returns
+        -------
+        prediction : ndarray of shape (n_samples,)
+            The predictions.
+        std : ndarray of shape (n_samples,)
+            Only with ``return_std``. It is ``score_samples(X) ** -0.5``, in the units
+            of y. With :class:`InverseScale` it is ``1 / score_samples(X)``, the mean
+            absolute error.
+        confidence : ndarray of shape (n_samples,)
+            Only with ``return_confidence``.
+        """
         X = predict_table(self, X)
-        return output(self.estimator_, X)
+        prediction = output(self.estimator_, X)
+        if not (return_std or return_confidence):
+            return prediction
+        confidence = self.score_samples(X)
+        return self._as_asked(prediction, confidence, return_std, return_confidence)
 
 
 class WeightedERMClassifier(ClassifierMixin, TwoStepTrainer):

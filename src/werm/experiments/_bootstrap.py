@@ -6,8 +6,8 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 from sklearn.utils import gen_batches
 
+from werm._fitting.statistics import rank
 from werm._inputs.types import Array
-from werm.selective._risk import rank
 
 _N_RESAMPLES = 1000
 _CELLS_AT_ONCE = 200_000

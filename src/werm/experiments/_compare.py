@@ -1,6 +1,5 @@
 """Whether weighting helps on a given data set."""
 
-import warnings
 from functools import partial
 from typing import Any
 
@@ -8,17 +7,28 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import is_classifier
-from sklearn.model_selection import TimeSeriesSplit
 
 from werm._fitting.cross_fit import cross_fit
-from werm._fitting.folds import check_folds, is_forward, make_folds
+from werm._fitting.folds import (
+    check_refittable,
+    hides_forward_folds,
+    honest_folds,
+    is_count,
+    is_forward,
+)
 from werm._fitting.losses import Loss, check_loss, estimator_losses
-from werm._fitting.sample import Sample, check_sample
+from werm._fitting.sample import Sample, check_sample, read_once
 from werm._fitting.wrappers import is_search
-from werm._inputs.arguments import check_count
+from werm._inputs.arguments import check_count, check_coverage
 from werm._inputs.seeds import draw_seed, seeded_clone
 from werm._inputs.types import Array, Estimator, Fold, Seed, Table
-from werm.estimators._base import Trainer
+from werm._inputs.warning import warn
+from werm.estimators import (
+    BlendedERMRegressor,
+    StackedERMRegressor,
+    WeightedERMClassifier,
+    WeightedERMRegressor,
+)
 from werm.experiments._bootstrap import (
     FoldRisks,
     Resampler,
@@ -27,9 +37,13 @@ from werm.experiments._bootstrap import (
     ratio,
     ratio_interval,
 )
-from werm.learners._reader import read_once
-from werm.selective._risk import check_coverage
-from werm.weights._contract import inner_attribute
+
+_TRAINERS = (
+    BlendedERMRegressor,
+    StackedERMRegressor,
+    WeightedERMClassifier,
+    WeightedERMRegressor,
+)
 
 
 def compare(
@@ -124,15 +138,17 @@ def compare(
     ).ravel()
     seed, target = draw_seed(random_state), "labels" if classify else "numbers"
     given = check_sample(X, y, sample_weight, groups, target=target)
-    folds = make_folds(cv, given, seed)
-    check_folds(folds)
-    if isinstance(inner_attribute(estimator, "cv"), TimeSeriesSplit) and not is_forward(
-        folds
-    ):
-        warnings.warn(
+    folds = honest_folds(cv, given, seed)
+    check_refittable(estimator)
+    if hides_forward_folds(estimator, folds):
+        warn(
             "The trainer has forward folds, but compare's own let later rows predict "
-            "earlier ones, which flatters it. Give compare a TimeSeriesSplit too.",
-            stacklevel=2,
+            "earlier ones, which flatters it. Give compare a TimeSeriesSplit too."
+        )
+    elif block not in (None, 1) and is_count(cv) and groups is None:
+        warn(
+            f"block={block} says that the rows are ordered, but cv={cv} shuffles them, "
+            "so later rows predict earlier ones. Give cv a TimeSeriesSplit."
         )
     tests = [test for _, test in folds]
     _warn_if_too_fine(levels, tests)
@@ -159,7 +175,7 @@ def compare(
 
 def _check_trainer(estimator: Estimator) -> None:
     searches = is_search(estimator)
-    if not isinstance(estimator.estimator if searches else estimator, Trainer):
+    if not isinstance(estimator.estimator if searches else estimator, _TRAINERS):
         raise TypeError(
             "compare needs a trainer, such as BlendedERMRegressor(learner), or a "
             f"search around one; got {type(estimator).__name__}. A Pipeline goes "
@@ -189,10 +205,9 @@ def _resampler(sample: Sample, folds: list[Fold], block: int | None) -> Resample
 def _warn_if_too_fine(levels: Array, tests: list[Array]) -> None:
     size = np.median([len(test) for test in tests])
     if levels.min() * size < 1:
-        warnings.warn(
+        warn(
             f"Rows are ranked within each fold, and coverage {levels.min():g} of "
-            f"{size:g} rows is less than one row. Use fewer folds or higher coverages.",
-            stacklevel=3,
+            f"{size:g} rows is less than one row. Use fewer folds or higher coverages."
         )
 
 

@@ -1,67 +1,44 @@
 """Binning a table ahead of histogram boosting."""
 
-from typing import Any, Self
-
 import numpy as np
-import pandas as pd
-from sklearn.base import BaseEstimator
 
-from werm._inputs.types import Array, Table
-from werm.learners._reader import TableReader
-
-_MAX_BINS = 255
+from werm._inputs.bins import MAX_BINS, quantile_edges
+from werm._inputs.tables import CodedTable
+from werm._inputs.types import Array
 
 
-class TableBinner(BaseEstimator):
-    """Replace numbers by quantile bins, and text by its most frequent categories.
+class TableBinner:
+    """Replace numbers by quantile bins, and keep the most frequent categories.
 
     Boosting bins its input anyway, but with sample weights it computes a weighted
     quantile for every edge, which takes most of the fit. It skips that for columns
     that have few enough values already.
     """
 
-    def fit(self, X: Table, y: Any = None) -> Self:
-        self.fit_transform(X)
-        return self
-
-    def fit_transform(self, X: Table, y: Any = None) -> Array:
-        self.reader_ = TableReader().fit(X)
-        columns = self.reader_.columns(X)
-        self.is_category_ = np.array([isinstance(c, pd.Categorical) for c in columns])
-        self.bins_ = [
-            _ranks(column) if isinstance(column, pd.Categorical) else bin_edges(column)
-            for column in columns
+    def __init__(self, table: CodedTable) -> None:
+        self.bins = [
+            _ranks(column) if is_category else quantile_edges(column)
+            for column, is_category in zip(
+                table.values.T, table.is_category, strict=True
+            )
         ]
-        return self._encode(columns)
 
-    def transform(self, X: Table) -> Array:
-        return self._encode(self.reader_.columns(X))
-
-    def _encode(self, columns: list[Any]) -> Array:
-        codes = np.empty((len(columns), len(columns[0])), dtype=np.float32)
-        for out, column, bins in zip(codes, columns, self.bins_, strict=True):
-            if isinstance(column, pd.Categorical):
-                out[:] = bins[column.codes]
+    def __call__(self, table: CodedTable) -> Array:
+        codes = np.empty(table.shape, dtype=np.float32, order="F")
+        for j, bins in enumerate(self.bins):
+            column = np.ascontiguousarray(table.values[:, j])
+            if table.is_category[j]:
+                codes[:, j] = bins[np.fmin(column, len(bins) - 1).astype(np.intp)]
             else:
-                values = np.ascontiguousarray(column)
-                out[:] = np.searchsorted(bins, values)
-                out[np.isnan(values)] = np.nan
-        return codes.T
+                codes[:, j] = np.searchsorted(bins, column)
+                codes[np.isnan(column), j] = np.nan
+        return codes
 
 
-def _ranks(column: pd.Categorical) -> Array:
+def _ranks(codes: Array) -> Array:
     """Number the categories from the commonest. The last entry is for a missing one."""
-    counts = np.bincount(column.codes[column.codes >= 0])
-    commonest = np.argsort(-counts, kind="stable")[:_MAX_BINS]
+    counts = np.bincount(codes[~np.isnan(codes)].astype(np.intp))
+    commonest = np.argsort(-counts, kind="stable")[:MAX_BINS]
     ranks = np.full(len(counts) + 1, np.nan)
     ranks[commonest] = np.arange(len(commonest))
     return ranks
-
-
-def bin_edges(column: Array) -> Array:
-    values, counts = np.unique(column[~np.isnan(column)], return_counts=True)
-    below = np.arange(len(values) - 1)
-    if len(values) > _MAX_BINS:
-        ranks = np.arange(1, _MAX_BINS) * counts.sum() / _MAX_BINS
-        below = np.unique(np.searchsorted(counts.cumsum(), ranks).clip(max=below[-1]))
-    return values[below] / 2 + values[below + 1] / 2

@@ -13,30 +13,33 @@ from sklearn.utils import Tags
 
 from werm._fitting.rollback import all_or_nothing
 from werm._fitting.threads import one_thread_if_small
+from werm._inputs.reader import TableReader, TakesTables
 from werm._inputs.seeds import draw_seed
 from werm._inputs.tables import fit_table, predict_table
-from werm._inputs.targets import check_labels, check_numbers, check_sample_weight
+from werm._inputs.targets import check_labels, check_numbers, drop_weightless
 from werm._inputs.types import Array, Seed, Table
 from werm.learners._binning import TableBinner
 
 
-class _Booster(BaseEstimator):
+class _Booster(TakesTables, BaseEstimator):
     random_state: Seed
-    _reads_columns = _leaves_inputs_alone = True
 
     def _boost(
         self, kind: type, X: Table, y: Array, sample_weight: ArrayLike | None
     ) -> None:
-        weights = check_sample_weight(sample_weight, len(y))
+        X, y, weights = drop_weightless(X, y, sample_weight)
         # Penalties and the least weight of a leaf are in units of one average row.
         weights = None if weights is None else weights / weights.mean()
-        self._binner = TableBinner()
-        codes = self._binner.fit_transform(X)
+        self._reader = TableReader(X)
+        table = self._reader(X)
+        self._binner, is_category = TableBinner(table), table.is_category
+        codes = self._binner(table)
+        del table  # it is twice the size of the codes
         settings = self.get_params() | {"random_state": draw_seed(self.random_state)}
         # Early stopping would give the plain and the weighted fit different budgets.
         self._model = kind(
             early_stopping=False,
-            categorical_features=self._binner.is_category_,
+            categorical_features=is_category,
             **settings,
         )
         with one_thread_if_small(codes):
@@ -45,7 +48,7 @@ class _Booster(BaseEstimator):
 
     def _call(self, method: str, X: Table) -> Array:
         X = predict_table(self, X)
-        codes = self._binner.transform(X)
+        codes = self._binner(self._reader(X))
         with one_thread_if_small(codes):
             return getattr(self._model, method)(codes)
 

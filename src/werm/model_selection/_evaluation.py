@@ -6,13 +6,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from sklearn import config_context
 from sklearn.metrics import check_scoring
 
 from werm._fitting.sample import Sample
-from werm._fitting.scorers import check_scores_weights
+from werm._fitting.scorers import check_scores_weights, weighted_score
 from werm._fitting.wrappers import tags_of
-from werm._inputs.types import Array, Estimator, Table
+from werm._inputs.types import Array, Estimator
 
 _ADDITIVE = (
     "accuracy",
@@ -118,12 +117,3 @@ class Evaluation:
 
     def _score(self, model: Estimator, rows: Sample) -> float:
         return weighted_score(self.scorer, model, rows.X, rows.y, rows.weights)
-
-
-def weighted_score(
-    scorer: Callable[..., float], model: Estimator, X: Table, y: Any, weights: Any
-) -> float:
-    if weights is None:
-        return float(scorer(model, X, y))
-    with config_context(enable_metadata_routing=False):
-        return float(scorer(model, X, y, sample_weight=weights))

@@ -1,6 +1,5 @@
 """The table of a search's results."""
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -8,8 +7,13 @@ from scipy.stats import rankdata
 from sklearn.exceptions import FitFailedWarning
 
 from werm._inputs.types import Array
+from werm._inputs.warning import WermWarning, warn
 from werm.model_selection._criteria import corrected_vfold
 from werm.model_selection._evaluation import Outcome
+
+
+class _CandidateFailedWarning(WermWarning, FitFailedWarning):
+    """Filters for either category catch it."""
 
 
 def tabulate(
@@ -74,4 +78,4 @@ def report_failures(results: dict[str, Any], outcomes: list[list[Outcome]]) -> N
     )
     if len(failed) == len(outcomes):
         raise ValueError(message)
-    warnings.warn(message, FitFailedWarning, stacklevel=4)
+    warn(message, _CandidateFailedWarning)

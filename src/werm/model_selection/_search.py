@@ -23,10 +23,12 @@ from werm._fitting.folds import is_partition, make_folds
 from werm._fitting.rollback import all_or_nothing
 from werm._fitting.routing import check_takes_weights
 from werm._fitting.sample import Sample, check_sample, has_many_targets
+from werm._fitting.scorers import weighted_score
 from werm._fitting.wrappers import check_clonable, inner_has, tags_of
 from werm._inputs.arguments import check_choice, check_number
 from werm._inputs.types import Array, Estimator, Fold, Table
-from werm.model_selection._evaluation import Evaluation, make_scorer, weighted_score
+from werm._inputs.warning import warn
+from werm.model_selection._evaluation import Evaluation, make_scorer
 from werm.model_selection._results import report_failures, tabulate
 from werm.weights._contract import fitted_on
 
@@ -210,6 +212,15 @@ class VFoldSearchCV(GridSearchCV):
         """Score the best estimator with ``scorer_``."""
         check_is_fitted(self)
         return weighted_score(self.scorer_, self.best_estimator_, X, y, sample_weight)
+
+    def set_callbacks(self, *callbacks: Any) -> Self:
+        """Warn that scikit-learn's callbacks are not called. Use ``progress``."""
+        if callbacks:
+            warn(
+                "VFoldSearchCV runs its own loop, which calls no callbacks. For a "
+                "progress bar, set progress=True."
+            )
+        return self
 
     def get_metadata_routing(self) -> MetadataRequest:
         """Take weights and groups as a plain estimator does, and hand them on."""

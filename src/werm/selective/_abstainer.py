@@ -2,7 +2,6 @@
 
 import copy
 import math
-import warnings
 from typing import Any, Self
 
 import numpy as np
@@ -17,19 +16,25 @@ from sklearn.utils.validation import check_is_fitted
 from werm._fitting.losses import Loss, check_loss, estimator_losses
 from werm._fitting.outputs import output
 from werm._fitting.rollback import all_or_nothing
+from werm._fitting.statistics import weighted_quantile
 from werm._fitting.wrappers import tags_of
 from werm._inputs.arguments import check_number
+from werm._inputs.tables import fit_table
 from werm._inputs.targets import check_sample_weight
 from werm._inputs.types import Array, Estimator, Table
-from werm.selective._confidence import Confidence, check_confidence, confidences
+from werm._inputs.warning import warn
+from werm.selective._answers import Answer, Confidence, ask, confidences
+from werm.selective._conformal import ConformalRegressor, answer_with_limits
 from werm.selective._guarantee import (
     certified_threshold,
     least_certifiable_risk,
     rows_needed,
 )
+from werm.selective._opening import opened
 from werm.selective._report import subgroup_report
 from werm.selective._tolerance import ToleranceLoss
-from werm.weights._scaling import weighted_quantile
+
+_CONFIDENCES = None, "margin", "relative"
 
 
 class Abstainer(MetaEstimatorMixin, BaseEstimator):
@@ -56,10 +61,12 @@ class Abstainer(MetaEstimatorMixin, BaseEstimator):
         squared error, pass a callable that caps it, or use :func:`tolerance_loss`.
     delta : float in (0, 1), default=0.05
         The chance allowed for the guarantee to fail.
-    confidence : "margin" or callable, default=None
+    confidence : {"margin", "relative"} or callable, default=None
         What to rank rows by; higher is surer. None means the model's
-        ``score_samples``. "margin" is its top class probability less the runner-up.
-        A callable maps X to one number a row.
+        ``score_samples``, which may be inside a ``TransformedTargetRegressor``.
+        "margin" is its top class probability less the runner-up. "relative" is a
+        regressor's prediction over the size of its error, which suits a relative
+        tolerance. A callable maps X to one number a row.
 
     Attributes
     ----------
@@ -76,9 +83,13 @@ class Abstainer(MetaEstimatorMixin, BaseEstimator):
 
     Notes
     -----
-    ``max_risk`` uses Learn-then-Test with a Bonferroni correction, over at most 20
-    thresholds that are chosen without the losses. The p-values are binomial for 0-1
-    loss and Hoeffding-Bentkus otherwise.
+    ``max_risk`` uses Learn-then-Test. Thresholds are tested in a fixed sequence, from
+    the highest down, and ``delta`` is shared among up to 20 starts that are chosen
+    without the losses. A test that passes hands its share on to the next. The p-values
+    are binomial for "zero_one" and :func:`tolerance_loss`, and otherwise
+    Hoeffding-Bentkus. The risk need not be monotone in the confidence. If confidences
+    tie and the risk also crosses ``max_risk`` more than once, the level rests on
+    simulation, not proof.
 
     References
     ----------
@@ -128,6 +139,7 @@ class Abstainer(MetaEstimatorMixin, BaseEstimator):
         """
         self._check_settings()
         confidence = self.score_samples(X)
+        fit_table(self, X)
         weights = _weights(sample_weight, len(confidence))
         if self.coverage is not None:
             self.threshold_ = _threshold_for(self.coverage, confidence, weights)
@@ -175,14 +187,45 @@ class Abstainer(MetaEstimatorMixin, BaseEstimator):
             A row for each value of ``by``, and one for "all". ``n`` is the number of
             rows, ``coverage`` the share accepted, and ``risk`` the mean ``loss`` of
             those, or NaN if there are none. ``risk_low`` to ``risk_high`` is its 95%
-            interval: exact for a 0-1 loss without weights, and otherwise approximate.
+            interval: exact if every loss is 0 or 1 and there are no weights.
             For a skewed loss on under a hundred rows, it is too narrow.
         """
         accepted = self.accept(X)
         self._check_loss_suits_model()
         losses = estimator_losses(self.loss, self.estimator, X, y)
         weights = _weights(sample_weight, len(losses))
-        return subgroup_report(losses, accepted, weights, by, binary=self._binary())
+        binary = bool(np.isin(losses, (0, 1)).all())
+        return subgroup_report(losses, accepted, weights, by, binary=binary)
+
+    def decide(self, X: Table) -> pd.DataFrame:
+        """Predict, and say which rows to act on, in one pass through the model.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            New rows.
+
+        Returns
+        -------
+        DataFrame
+            With the index of X, and the columns ``prediction``, ``confidence`` and
+            ``accept``. A model that gives intervals adds ``low`` and ``high``.
+        """
+        check_is_fitted(self)
+        if self.confidence == "margin":
+            answer, limits = ask(self.estimator, X, "margin"), None
+        else:
+            answer, limits = _answer(self.estimator, X)
+        confidence = answer.confidence
+        if self.confidence == "relative":
+            confidence = answer.relative
+        elif callable(self.confidence):
+            confidence = self.score_samples(X)
+        columns = {"prediction": answer.prediction, "confidence": confidence}
+        columns["accept"] = confidence >= self.threshold_
+        if limits is not None:
+            columns["low"], columns["high"] = limits.T
+        return pd.DataFrame(columns, X.index if hasattr(X, "iloc") else None)
 
     def accept(self, X: Table) -> Array:
         """Return True for the rows to act on."""
@@ -205,6 +248,8 @@ class Abstainer(MetaEstimatorMixin, BaseEstimator):
 
     def score_samples(self, X: Table) -> Array:
         """Return the confidence in each row."""
+        if self.confidence == "relative":
+            return _answer(self.estimator, X)[0].relative
         return confidences(self.confidence, self.estimator, X)
 
     @property
@@ -224,7 +269,7 @@ class Abstainer(MetaEstimatorMixin, BaseEstimator):
                 "estimator must be a fitted model in a FrozenEstimator, so that "
                 "cloning keeps the fit: Abstainer(FrozenEstimator(model), ...)."
             )
-        check_confidence(self.confidence, self.estimator)
+        _check_confidence(self.confidence, self.estimator)
         if (self.coverage is None) == (self.max_risk is None):
             raise ValueError("Set exactly one of coverage and max_risk.")
         check_loss(self.loss)
@@ -274,13 +319,55 @@ class Abstainer(MetaEstimatorMixin, BaseEstimator):
             least = least_certifiable_risk(
                 losses / bound, confidence, self.delta, binary=binary
             )
-            warnings.warn(
+            warn(
                 f"Abstainer accepts nothing at max_risk={self.max_risk:g} and "
                 f"delta={self.delta:g}: {reason}. These rows could have certified "
-                + (f"max_risk={least * bound:.3g}." if least < 1 else "no target."),
-                stacklevel=4,
+                + (f"max_risk={least * bound:.3g}." if least < 1 else "no target.")
+                + self._hint()
             )
         return threshold
+
+    def _hint(self) -> str:
+        relative = isinstance(self.loss, ToleranceLoss) and self.loss.relative
+        if relative and self.confidence is None:
+            return " For a relative tolerance, try confidence='relative'."
+        return ""
+
+
+def _answer(model: Estimator, X: Table) -> tuple[Answer, Array | None]:
+    """Return the model's answer, and its intervals if it gives any."""
+    core, _, scale = opened(model)
+    if scale.transformers or not hasattr(core, "predict_interval"):
+        return ask(model, X), None
+    seen = opened(model, X)[1]
+    if type(core) is ConformalRegressor:
+        return answer_with_limits(core, seen)
+    limits = output(core, seen, "predict_interval")
+    return ask(core, seen), limits if getattr(limits, "ndim", 0) == 2 else None
+
+
+def _check_confidence(confidence: Confidence, model: Estimator) -> None:
+    if callable(confidence):
+        return
+    if not isinstance(confidence, str | None) or confidence not in _CONFIDENCES:
+        raise ValueError(
+            "confidence must be None, 'margin', 'relative' or a function of X; got "
+            f"{confidence!r}."
+        )
+    core = opened(model)[0]
+    name = type(core).__name__
+    if confidence == "margin":
+        if not hasattr(model, "predict_proba"):
+            raise TypeError(
+                f"confidence='margin' needs predict_proba, which {name} lacks."
+            )
+    elif not hasattr(core, "score_samples"):
+        raise TypeError(
+            f"{name} has no score_samples to rank rows by. Set confidence='margin' "
+            "for a classifier, or pass a function of X."
+        )
+    elif confidence == "relative" and not is_regressor(model):
+        raise TypeError(f"confidence='relative' needs a regressor; got {name}.")
 
 
 def _weights(sample_weight: ArrayLike | None, n_rows: int) -> Array:
@@ -297,9 +384,8 @@ def _threshold_for(coverage: float, confidence: Array, weights: Array) -> float:
 
 def _warn_if_overshot(target: float, reached: float, one_row: float) -> None:
     if reached - target > one_row + min(0.05, target / 2):
-        warnings.warn(
+        warn(
             f"Abstainer accepts {reached:.0%} of the rows where coverage={target:g} "
             "was asked for, because many rows tie at the threshold. For a finer "
-            "confidence, fit the model on more rows or use a smoother weight model.",
-            stacklevel=4,
+            "confidence, fit the model on more rows or use a smoother weight model."
         )

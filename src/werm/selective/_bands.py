@@ -4,9 +4,8 @@ import math
 
 import numpy as np
 
-from werm._fitting.held_out import HeldOut
+from werm._fitting.statistics import Bands, weighted_quantile
 from werm._inputs.types import Array
-from werm.weights._scaling import weighted_quantile
 
 # Where to cut for each number of bands. Narrow ends let the level hold on the rows
 # that are acted on, and on those that are passed over.
@@ -28,33 +27,32 @@ def check_enough_rows(n_rows: int, level: float) -> None:
         )
 
 
-def calibrate_bands(scores: HeldOut, level: float) -> tuple[Array, Array]:
+def calibrate_bands(
+    scores: Array, confidence: Array, counts: Array, level: float
+) -> tuple[Array, Array]:
     """Return the edges between the bands, and each band's two limits."""
-    n_rows, confidence = len(scores.counts), scores.confidence
+    n_rows = len(scores)
     check_enough_rows(n_rows, level)
     n_bands = min(max(_CUTS), n_rows // (_ROWS_OVER_LEAST * rows_needed(level)))
     edges = _edges(confidence, n_bands, rows_needed(level))
-    band, limits = np.searchsorted(edges, confidence), []
+    band, limits = Bands(edges)(confidence), []
     for number, top in enumerate([*edges, np.inf]):
         # Had the new row helped to place the edges, the row on this band's top edge
         # might have fallen in the next. Covering both cases keeps the guarantee exact.
         cases = [band == number]
         if np.count_nonzero(confidence == top) == 1:
             cases.append(cases[0] & (confidence < top))
-        low, high = np.transpose(
-            [_limits(scores.residuals[c], scores.counts[c], level) for c in cases]
-        )
+        low, high = np.transpose([_limits(scores[c], counts[c], level) for c in cases])
         limits.append([low.min(), high.max()])
     return edges, np.array(limits)
 
 
 def _edges(confidence: Array, n_bands: int, least: int) -> Array:
     """Cut into bands, or fewer if ties would leave one with too few rows."""
-    ranked = np.sort(confidence)
     for count in range(n_bands, 1, -1):
-        edges = np.unique(ranked[[int(cut * len(ranked)) for cut in _CUTS[count]]])
-        edges = edges[edges < ranked[-1]]
-        if np.bincount(np.searchsorted(edges, ranked)).min() > least:
+        edges = np.unique(Bands.at(confidence, _CUTS[count], None).edges)
+        edges = edges[edges < confidence.max()]
+        if np.bincount(Bands(edges)(confidence)).min() > least:
             return edges
     return np.array([])
 

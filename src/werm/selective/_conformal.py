@@ -1,29 +1,32 @@
 """Prediction intervals whose width follows the confidence."""
 
-from dataclasses import replace
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, MetaEstimatorMixin, RegressorMixin, clone
+from sklearn.base import BaseEstimator, MetaEstimatorMixin, RegressorMixin
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import Tags
 
-from werm._fitting.cross_fit import cross_fit
-from werm._fitting.folds import is_count, is_forward, is_partition, make_folds
-from werm._fitting.held_out import HeldOut
 from werm._fitting.outputs import output
 from werm._fitting.rollback import all_or_nothing
 from werm._fitting.sample import Sample, check_sample
+from werm._fitting.statistics import Bands
 from werm._fitting.wrappers import is_estimator, tags_of
 from werm._inputs.arguments import check_number
+from werm._inputs.seeds import draw_seed, seeded_clone
 from werm._inputs.tables import fit_table, predict_table
-from werm._inputs.targets import check_numbers
-from werm._inputs.types import Array, Estimator, Table
+from werm._inputs.types import Array, Estimator, Seed, Table
+from werm.selective._answers import Answer, Confidence, ask, confidences
 from werm.selective._bands import calibrate_bands, check_enough_rows
-from werm.selective._confidence import Confidence, check_confidence, confidences
-from werm.weights._contract import inner_attribute
+from werm.selective._calibration import (
+    calibration_folds,
+    cross_fitted,
+    error_sizes,
+    own_record,
+    scored,
+)
+from werm.selective._opening import opened
 
 
 class ConformalRegressor(RegressorMixin, MetaEstimatorMixin, BaseEstimator):
@@ -32,6 +35,10 @@ class ConformalRegressor(RegressorMixin, MetaEstimatorMixin, BaseEstimator):
     A row's score is its residual over its scale, which is one over the square root of
     the confidence. Each tail gets its own quantile of the scores, in each of up to
     three bands of confidence: the least sure 30%, the middle, and the surest 30%.
+
+    Around a ``TransformedTargetRegressor``, alone or ending a ``Pipeline``, the scores
+    are on the transformed scale and the limits are mapped back. So a log target gives
+    positive limits, which are wider for large values.
 
     Parameters
     ----------
@@ -46,12 +53,24 @@ class ConformalRegressor(RegressorMixin, MetaEstimatorMixin, BaseEstimator):
         about five times that for each band of several.
     confidence : callable, default=None
         Maps X to positive numbers, like one over a variance. None means the model's
-        ``score_samples``, or the same for every row if it has none.
+        ``score_samples``, or the same for every row if it has none. A callable speaks
+        of y as it is given, even if the model transforms it.
+    cv : int, splitter or list of splits, default=None
+        The folds on which an unfitted model is cross-fitted. None means a trainer's
+        own ``out_of_fold_``, at no cost. For a model without one, or inside a pipeline
+        or a search, it means that model's ``cv``, or else five shuffled folds.
+    n_jobs : int, default=None
+        Folds to fit at once, through joblib.
+    random_state : int, Generator or RandomState, default=None
+        Seeds the folds, and every inner ``random_state`` that is None. With None, the
+        folds are the same in every fit, and the model keeps its seeds.
 
     Attributes
     ----------
     estimator_ : regressor
         The fitted model.
+    y_range_ : ndarray of shape (2,)
+        The least and the greatest y in ``fit``.
     band_edges_ : ndarray of shape (n_bands - 1,)
         The confidences between the bands. A row on an edge is in the lower band.
     quantiles_ : ndarray of shape (n_bands, 2)
@@ -81,11 +100,21 @@ class ConformalRegressor(RegressorMixin, MetaEstimatorMixin, BaseEstimator):
     """
 
     def __init__(
-        self, estimator: Estimator, *, level: float = 0.9, confidence: Confidence = None
+        self,
+        estimator: Estimator,
+        *,
+        level: float = 0.9,
+        confidence: Confidence = None,
+        cv: Any = None,
+        n_jobs: int | None = None,
+        random_state: Seed = None,
     ) -> None:
         self.estimator = estimator
         self.level = level
         self.confidence = confidence
+        self.cv = cv
+        self.n_jobs = n_jobs
+        self.random_state = random_state
 
     @all_or_nothing
     def fit(
@@ -105,20 +134,13 @@ class ConformalRegressor(RegressorMixin, MetaEstimatorMixin, BaseEstimator):
         X = fit_table(self, X)
         given = check_sample(X, y, sample_weight, groups, target="numbers")
         check_enough_rows(int(np.count_nonzero(given.counts)), self.level)
-        if isinstance(self.estimator, FrozenEstimator):
-            self.estimator_, held = self.estimator, self._calibration_rows(given)
-        elif self.confidence is None and hasattr(self.estimator, "_fit_held_out"):
-            self.estimator_ = clone(self.estimator)
-            held = self.estimator_._fit_held_out(
-                X, given.y, given.weights, given.groups
-            )
-        else:
-            held = self._cross_fitted(given)
-            self.estimator_ = given.counted().fit(self.estimator)
-        scores = held.residuals / self._scale(held.confidence)
+        frozen = isinstance(self.estimator, FrozenEstimator)
+        self.estimator_, held = (self._as_frozen if frozen else self._fitted)(given)
+        scores, confidence, counts = held.T
         self.band_edges_, self.quantiles_ = calibrate_bands(
-            replace(held, residuals=scores), self.level
+            scores, confidence, counts, self.level
         )
+        self.y_range_ = np.quantile(given.y[given.counts > 0], [0, 1])
         return self
 
     def predict(self, X: Table) -> Array:
@@ -129,61 +151,50 @@ class ConformalRegressor(RegressorMixin, MetaEstimatorMixin, BaseEstimator):
     def score_samples(self, X: Table) -> Array:
         """Return the confidence in each row."""
         X = predict_table(self, X)
-        return _confidences(self.confidence, self.estimator_, X)
+        if self.confidence or hasattr(opened(self.estimator_)[0], "score_samples"):
+            return confidences(self.confidence, self.estimator_, X)
+        return np.ones(X.shape[0])
 
     def predict_interval(self, X: Table) -> Array:
         """Return the lower and the upper limit of each row, in shape (n_samples, 2)."""
-        confidence = self.score_samples(X)
-        quantiles = self.quantiles_[np.searchsorted(self.band_edges_, confidence)]
-        prediction, scale = self.predict(X), self._scale(confidence)
-        return prediction[:, np.newaxis] + scale[:, np.newaxis] * quantiles
+        return answer_with_limits(self, X)[1]
 
     def _check_settings(self) -> None:
         check_number(self.level, "level", 0, 1)
         kind = is_estimator(self.estimator) and tags_of(self.estimator).estimator_type
         if kind in (False, "classifier"):
             raise TypeError(f"estimator must be a regressor; got {self.estimator!r}.")
-        if self.confidence is not None:
-            check_confidence(self.confidence, self.estimator)
+        if not (self.confidence is None or callable(self.confidence)):
+            raise TypeError(
+                f"confidence must be None or a function of X; got {self.confidence!r}."
+            )
 
-    def _calibration_rows(self, given: Sample) -> HeldOut:
+    def _as_frozen(self, given: Sample) -> tuple[Estimator, Array]:
         if given.weights is not None or given.groups is not None:
             raise ValueError(
                 "The guarantee for a frozen model needs independent rows that count "
                 "equally, so it takes no sample_weight or groups. Calibrate on one row "
                 "of each group, or pass an unfitted trainer for an approximate level."
             )
-        residuals, confidence = _record(self.confidence, self.estimator, given).T
-        return HeldOut(residuals, confidence, given.counts)
-
-    def _cross_fitted(self, given: Sample) -> HeldOut:
-        """Go round the model's own folds if they suit, and otherwise five of ours."""
-        cv = inner_attribute(self.estimator, "cv")
-        if not (is_count(cv) or hasattr(cv, "split")):
+        if self.cv is not None:
             raise ValueError(
-                "The model is refitted on parts of the rows, which a list of splits "
-                "cannot follow. Give it a number of folds or a splitter as cv."
+                "cv refits the model on folds, which a FrozenEstimator forbids. Leave "
+                "cv=None, or pass the model unfitted."
             )
-        folds = make_folds(
-            cv if is_count(cv) or hasattr(cv, "n_splits") else None, given, seed=0
-        )
-        if not (is_partition(folds) or is_forward(folds)):
-            folds = make_folds(None, given, seed=0)
-        sample, record = given.counted(), partial(_record, self.confidence)
-        fit = cross_fit(self.estimator, sample, folds, record)
-        residuals, confidence = fit.predictions[fit.held_out].T
-        return HeldOut(residuals, confidence, sample.counts[fit.held_out])
+        return self.estimator, scored(self.confidence, self.estimator, given)
 
-    def _scale(self, confidence: Array) -> Array:
-        if confidence.min() <= 0:
-            raise ValueError(
-                "The confidence must be positive, like one over a variance; got "
-                f"{confidence.min():g}. For a spread s, use 1 / s**2."
-            )
-        # InverseScale's confidence is one over the scale itself.
-        weight_model = inner_attribute(self.estimator_, "weight_model")
-        power = self.confidence is None and inner_attribute(weight_model, "_power")
-        return confidence ** (-1 / (power or 2))
+    def _fitted(self, given: Sample) -> tuple[Estimator, Array]:
+        model, seed = self.estimator, 0
+        if self.random_state is not None:
+            seed = draw_seed(self.random_state)
+            model = seeded_clone(model, seed)
+        folds = calibration_folds(self.cv, model, given, seed)
+        fitted, held = given.fit(model), None
+        if self.cv is None and self.confidence is None:
+            held = own_record(fitted, given)
+        if held is None:
+            held = cross_fitted(model, given, folds, self.confidence, self.n_jobs)
+        return fitted, held
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -191,13 +202,10 @@ class ConformalRegressor(RegressorMixin, MetaEstimatorMixin, BaseEstimator):
         return tags
 
 
-def _confidences(confidence: Confidence, model: Estimator, X: Table) -> Array:
-    if confidence is None and not hasattr(model, "score_samples"):
-        return np.ones(X.shape[0])
-    return confidences(confidence, model, X)
-
-
-def _record(confidence: Confidence, model: Any, rows: Sample) -> Array:
-    """Return each row's residual and confidence."""
-    residuals = rows.y - check_numbers(output(model, rows.X), "the prediction")
-    return np.column_stack([residuals, _confidences(confidence, model, rows.X)])
+def answer_with_limits(model: ConformalRegressor, X: Table) -> tuple[Answer, Array]:
+    """Return the model's answer and its intervals, from one pass."""
+    X = predict_table(model, X)
+    answer = ask(model.estimator_, X, model.confidence)
+    quantiles = model.quantiles_[Bands(model.band_edges_)(answer.confidence)]
+    limits = (answer.centre + error_sizes(answer) * quantiles.T).T
+    return answer, answer.scale.limits_in_y(limits, model.y_range_)

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from werm._fitting.statistics import effective_sample_size
 from werm._inputs.types import Array
-from werm.weights._scaling import effective_sample_size
 
 _COLUMNS = ["n", "coverage", "risk", "risk_low", "risk_high"]
 

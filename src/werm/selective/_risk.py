@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from werm._fitting.statistics import rank
+from werm._inputs.arguments import check_coverage
 from werm._inputs.targets import check_numbers, drop_weightless
 from werm._inputs.types import Array
 
@@ -144,21 +146,6 @@ def augrc(
     """
     covered, accumulated, _ = _accumulate(losses, confidence, sample_weight)
     return float(np.trapezoid(np.append(0, accumulated), np.append(0, covered)))
-
-
-def check_coverage(coverage: ArrayLike) -> Array:
-    levels = np.asarray(coverage, dtype=np.float64)
-    if levels.size == 0 or not np.all((levels > 0) & (levels <= 1)):
-        raise ValueError(f"coverage must lie in (0, 1]; got {coverage!r}.")
-    return levels
-
-
-def rank(confidence: Array) -> tuple[Array, Array | slice]:
-    """Return the rows from surest to least sure, and where each run of ties ends."""
-    order = np.argsort(confidence)[::-1]
-    ranked = confidence[order]
-    is_last = np.append(ranked[1:] != ranked[:-1], True)
-    return order, slice(None) if is_last.all() else np.flatnonzero(is_last)
 
 
 def _accumulate(

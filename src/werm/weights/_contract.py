@@ -1,35 +1,30 @@
 """What makes an estimator a weight model."""
 
-from typing import Any
-
-from numpy.typing import ArrayLike
 from sklearn.frozen import FrozenEstimator
-from sklearn.pipeline import Pipeline
 
-from werm._fitting.wrappers import check_clonable, is_estimator, tags_of
-from werm._inputs.targets import check_numbers
-from werm._inputs.types import Array, Estimator
-
-
-def inner_attribute(weight_model: Estimator, name: str) -> Any:
-    """Look an attribute up through pipelines and searches. None if it is not there."""
-    while weight_model is not None and not hasattr(weight_model, name):
-        if isinstance(weight_model, Pipeline):
-            weight_model = weight_model[-1]
-        else:
-            weight_model = getattr(weight_model, "estimator", None)
-    return getattr(weight_model, name, None)
+from werm._fitting.wrappers import check_clonable, is_estimator, layers, tags_of
+from werm._inputs.types import Estimator
+from werm.weights._known import KnownWeight
+from werm.weights._margin import Margin
+from werm.weights._spread import InverseScale, InverseVariance
 
 
 def fitted_on(weight_model: Estimator) -> str | None:
     """Return "labels" or "residuals" for werm's weight models, even inside a search."""
-    return inner_attribute(weight_model, "_fitted_on")
+    core = layers(weight_model)[-1]
+    if isinstance(core, InverseScale | InverseVariance):
+        return "residuals"
+    return "labels" if isinstance(core, Margin) else None
 
 
 def needs_fit(weight_model: Estimator) -> bool:
     """Tell whether the weights depend on the rows that the model is given."""
-    known = getattr(weight_model, "_is_known", False)
-    return not (known or isinstance(weight_model, FrozenEstimator))
+    return not isinstance(weight_model, KnownWeight | FrozenEstimator)
+
+
+def error_power(weight_model: Estimator) -> int:
+    """Return p, where a weight is one over the error to the p. Most are variances."""
+    return 1 if isinstance(layers(weight_model)[-1], InverseScale) else 2
 
 
 def check_weight_model(weight_model: Estimator, classify: bool) -> None:
@@ -47,14 +42,3 @@ def check_weight_model(weight_model: Estimator, classify: bool) -> None:
             f"Use {expected}, which can wrap a learner of your choice."
         )
     check_clonable(weight_model, "weight_model")
-
-
-def check_weights(weights: ArrayLike, n_rows: int) -> Array:
-    """Hold a weight model's output to its contract."""
-    checked = check_numbers(weights, "the weight model's output", n_rows)
-    if checked.min() < 0:
-        raise ValueError(
-            f"The weight model gave a negative weight, {checked.min():g}. Its predict "
-            "must return weights; wrap a regressor in InverseVariance."
-        )
-    return checked

@@ -8,8 +8,8 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 
 from werm._inputs.tables import fit_table, predict_table
+from werm._inputs.targets import check_weights
 from werm._inputs.types import Array, Table
-from werm.weights._contract import check_weights
 
 
 class KnownWeight(BaseEstimator):
@@ -34,8 +34,6 @@ class KnownWeight(BaseEstimator):
     >>> KnownWeight(lambda X: 1 / X[:, 0] ** 2).predict([[1.0], [2.0]])
     array([1.  , 0.25])
     """
-
-    _is_known = True
 
     def __init__(self, func: Callable[[Table], ArrayLike]) -> None:
         self.func = func

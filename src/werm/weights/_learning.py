@@ -1,6 +1,5 @@
 """Learning each row's weight without that row."""
 
-import warnings
 from dataclasses import replace
 from typing import Any
 
@@ -8,26 +7,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from werm._fitting.cross_fit import CrossFit, cross_fit
-from werm._fitting.folds import check_folds, make_folds
-from werm._fitting.sample import Sample, check_sample
+from werm._fitting.folds import honest_folds
+from werm._fitting.sample import Sample, check_sample, read_once
+from werm._fitting.statistics import capped_sizes, weighted_quantile
+from werm._inputs.arguments import check_clip
 from werm._inputs.seeds import draw_seed, seeded_clone
 from werm._inputs.tables import as_table
-from werm._inputs.targets import check_column, check_numbers
+from werm._inputs.targets import check_column, check_numbers, check_weights
 from werm._inputs.types import Array, Estimator, Fold, Seed, Table
-from werm.learners._reader import read_once
-from werm.weights._contract import (
-    check_weight_model,
-    check_weights,
-    fitted_on,
-    inner_attribute,
-)
-from werm.weights._scaling import (
-    check_clip,
-    training_weights,
-    warn_if_degenerate,
-    weighted_quantile,
-)
-from werm.weights._spread import capped_sizes
+from werm._inputs.warning import warn
+from werm.weights._contract import check_weight_model, error_power, fitted_on
+from werm.weights._scaling import training_weights, warn_if_degenerate
 
 _TOLERATED_EXCESS = 5
 
@@ -101,20 +91,12 @@ def learn_weights(
         check_sample(X, target, None, groups, target=kind),
         draw_seed(random_state),
     )
-    folds = make_folds(cv, sample, seed)
-    check_folds(folds)
+    folds = honest_folds(cv, sample, seed)
     sample, model = read_once(sample, weight_model), seeded_clone(weight_model, seed)
     learned = cross_fit_weights(model, sample, folds, n_jobs=None).predictions
     weights = training_weights(learned, None, clip)
     warn_if_degenerate(weights, sample.y if kind else None)
     return weights
-
-
-def residuals_of(y: Array, prediction: ArrayLike) -> Array:
-    residuals = y - check_numbers(prediction, "the learner's prediction")
-    # Rounding error has a pattern too, and it must not turn into weights.
-    no_noise = np.abs(residuals) <= 1e-13 * np.abs(y)
-    return np.where(no_noise | (np.ptp(y) == 0), 0.0, residuals)
 
 
 def cross_fit_weights(
@@ -124,9 +106,17 @@ def cross_fit_weights(
     n_jobs: int | None,
     *,
     keep_models: bool = False,
+    progress: str | None = None,
 ) -> CrossFit:
     """Predict the learned weights. ``target`` holds residuals or labels as its y."""
-    fit = cross_fit(weight_model, target, folds, keep_models=keep_models, n_jobs=n_jobs)
+    fit = cross_fit(
+        weight_model,
+        target,
+        folds,
+        keep_models=keep_models,
+        n_jobs=n_jobs,
+        progress=progress,
+    )
     rows = np.flatnonzero(fit.held_out)
     weights = check_weights(fit.predictions[rows], len(rows))
     _warn_if_overconfident(weight_model, target.y[rows], weights, target.counts[rows])
@@ -140,17 +130,16 @@ def _warn_if_overconfident(
     weight_model: Estimator, residuals: Array, weights: Array, counts: Array
 ) -> None:
     """A sound spread, out of fold, is on average as large as the residual."""
-    power = inner_attribute(weight_model, "_power")
-    if power is None:
+    if fitted_on(weight_model) != "residuals":
         return
-    spread = capped_sizes(residuals)[0] ** power
+    power = error_power(weight_model)
+    spread = capped_sizes(residuals) ** power
     excess = np.average(weights * spread, weights=counts)
     if excess > _TOLERATED_EXCESS:
-        warnings.warn(
+        warn(
             f"The weight model is overconfident: out of fold, the "
             f"{'squared' if power == 2 else 'absolute'} residuals are on average "
             f"{excess:.3g} times what it predicts. Unless the noise has changed "
             "between periods or groups, the model has overfitted. Give it fewer or "
-            "smaller trees or a stronger penalty, or tune it with VFoldSearchCV.",
-            stacklevel=7,
+            "smaller trees or a stronger penalty, or tune it with VFoldSearchCV."
         )

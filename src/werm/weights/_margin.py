@@ -9,15 +9,12 @@ from sklearn.utils.validation import check_is_fitted
 from werm._fitting.losses import one_hot
 from werm._fitting.outputs import probabilities
 from werm._fitting.rollback import all_or_nothing
+from werm._fitting.sample import check_sample
+from werm._fitting.statistics import top_margin
 from werm._inputs.tables import fit_table, predict_table
 from werm._inputs.types import Array, Estimator, Table
-from werm.learners._boosting import BoostedClassifier
+from werm.learners import BoostedClassifier
 from werm.weights._base import LearnedWeight
-
-
-def top_margin(probabilities: Array) -> Array:
-    ranked = np.sort(probabilities, axis=1)
-    return ranked[:, -1] - (ranked[:, -2] if ranked.shape[1] > 1 else 0)
 
 
 class Margin(LearnedWeight):
@@ -54,8 +51,6 @@ class Margin(LearnedWeight):
     array([0.5])
     """
 
-    _fitted_on = "labels"
-
     def _default_estimator(self) -> Estimator:
         return BoostedClassifier(max_depth=3, l2_regularization=10.0, random_state=0)
 
@@ -91,7 +86,8 @@ class Margin(LearnedWeight):
                 f"Margin needs class probabilities, but {type(learner).__name__} has "
                 "no predict_proba. Wrap it in CalibratedClassifierCV."
             )
-        sample = self._sample(fit_table(self, X), y, sample_weight, groups)
+        X = fit_table(self, X)
+        sample = check_sample(X, y, sample_weight, groups, target="labels").counted()
         self.estimator_ = sample.fit(learner)
         return self
 
@@ -107,7 +103,7 @@ class Margin(LearnedWeight):
         With two classes this is minus the mean of ``(eta - y) ** 2``.
         """
         check_is_fitted(self)
-        sample = self._sample(X, y, sample_weight)
+        sample = check_sample(X, y, sample_weight, target="labels").counted()
         truth = one_hot(sample.y, self.estimator_.classes_)
         errors = ((self._probabilities(sample.X) - truth) ** 2).sum(axis=1)
         return (

@@ -1,16 +1,10 @@
 """From a weight model's output to the weights that a learner is given."""
 
-import warnings
-
 import numpy as np
 
-from werm._inputs.arguments import check_number
+from werm._fitting.statistics import effective_sample_size, weighted_quantile
 from werm._inputs.types import Array
-
-
-def check_clip(clip: float | None) -> None:
-    if clip is not None:
-        check_number(clip, "clip", 1, np.inf, "[]")
+from werm._inputs.warning import warn
 
 
 def training_weights(learned: Array, user: Array | None, clip: float | None) -> Array:
@@ -21,10 +15,9 @@ def training_weights(learned: Array, user: Array | None, clip: float | None) -> 
     user = np.ones(len(learned)) if user is None else user
     positive = learned > 0
     if not positive.any():
-        warnings.warn(
+        warn(
             "The weight model gave weight 0 to every row, so the rows count equally "
-            "and the fit is plain ERM. It may have too few rows to learn from.",
-            stacklevel=5,
+            "and the fit is plain ERM. It may have too few rows to learn from."
         )
         return user
     learned = learned / learned.max()
@@ -36,29 +29,16 @@ def training_weights(learned: Array, user: Array | None, clip: float | None) -> 
     return weights * (user.sum() / weights.sum())
 
 
-def weighted_quantile(values: Array, q: float | Array, weights: Array | None) -> Array:
-    """Return the quantiles that integer weights and repeated rows agree on."""
-    return np.quantile(values, q, weights=weights, method="inverted_cdf")
-
-
-def effective_sample_size(weights: Array) -> float:
-    """Return Kish's count of equally weighted rows that would be as informative."""
-    shares = weights / weights.sum()
-    return float(1 / np.square(shares).sum())
-
-
 def warn_if_degenerate(weights: Array, labels: Array | None) -> None:
     size = effective_sample_size(weights)
     summary = f"The effective sample size is {size:.1f} of {len(weights)} rows."
     if size < max(0.01 * len(weights), min(0.1 * len(weights), 10)):
-        warnings.warn(
+        warn(
             f"The weights collapse onto a few rows. {summary} Use a smoother weight "
-            "model, or for a regressor a lower clip.",
-            stacklevel=5,
+            "model, or for a regressor a lower clip."
         )
     if labels is not None and len(lost := np.setdiff1d(labels, labels[weights > 0])):
-        warnings.warn(
+        warn(
             f"The weights leave nothing on class {lost.tolist()}, so it will not be "
-            f"predicted. {summary}",
-            stacklevel=5,
+            f"predicted. {summary}"
         )

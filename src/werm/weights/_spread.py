@@ -1,6 +1,5 @@
 """Weights for regression: one over the spread of the residuals."""
 
-import warnings
 from dataclasses import replace
 from typing import Self
 
@@ -9,35 +8,26 @@ from numpy.typing import ArrayLike
 
 from werm._fitting.outputs import output
 from werm._fitting.rollback import all_or_nothing
+from werm._fitting.sample import check_sample
+from werm._fitting.statistics import capped_sizes
 from werm._inputs.tables import fit_table, predict_table
 from werm._inputs.targets import check_numbers
 from werm._inputs.types import Array, Estimator, Table
-from werm.learners._boosting import BoostedRegressor
+from werm._inputs.warning import warn
+from werm.learners import BoostedRegressor
 from werm.weights._base import LearnedWeight
 
 # As a share of the mean spread. It keeps gamma loss defined and weights finite.
 _SPREAD_FLOOR = 1e-6
-# A residual this many times the 99th percentile would set the variance by itself.
-_FREAK = 20
 # A leaf's step grows with its rows, so on more than this the L2 term has to grow too.
 _ROWS_FOR_FIXED_L2 = 50_000
 
 
-def capped_sizes(residuals: Array) -> tuple[Array, int]:
-    """Return the absolute residuals with any freak ones cut down, and their number."""
-    sizes = np.abs(residuals)
-    usual = np.sort(sizes)[-max(1, len(sizes) // 100) - 1 :][0]
-    freak = sizes > _FREAK * usual
-    if len(sizes) < 10 or usual == 0 or not freak.any():
-        return sizes, 0
-    return sizes.clip(max=sizes[~freak].max()), int(freak.sum())
-
-
 class _InverseSpread(LearnedWeight):
-    """One over the conditional mean of ``abs(residual) ** _power``."""
+    """One over the conditional mean of a spread, such as the squared residual."""
 
-    _fitted_on = "residuals"
-    _power: int
+    def _spread(self, residuals: Array) -> Array:
+        raise NotImplementedError
 
     def _default_estimator(self) -> Estimator:
         # Without the L2 term, gamma loss can drive a leaf's prediction to nothing.
@@ -77,18 +67,18 @@ class _InverseSpread(LearnedWeight):
         self
             The fitted weight model.
         """
-        sample = self._sample(fit_table(self, X), y, sample_weight, groups)
-        sizes, n_capped = capped_sizes(sample.y)
-        if n_capped:
-            warnings.warn(
+        X = fit_table(self, X)
+        sample = check_sample(X, y, sample_weight, groups, target="numbers").counted()
+        sizes = capped_sizes(sample.y)
+        if n_capped := np.count_nonzero(sizes < np.abs(sample.y)):
+            warn(
                 f"{n_capped} of {len(sizes)} residuals dwarf the rest: the largest is "
                 f"{np.abs(sample.y).max():.3g}, and the others reach "
                 f"{sizes.max():.3g}. {type(self).__name__} counts them as no larger "
                 "than that. Check y for errors or placeholders such as 99999, which "
-                "also sway the learner.",
-                stacklevel=3,
+                "also sway the learner."
             )
-        spread = sizes**self._power
+        spread = self._spread(sizes)
         self._unit = float(np.average(spread, weights=sample.weights)) or 1.0
         relative = replace(sample, y=spread / self._unit + _SPREAD_FLOOR)
         learner = self._learner()
@@ -104,19 +94,18 @@ class _InverseSpread(LearnedWeight):
     def _spreads(
         self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None
     ) -> tuple[Table, Array, Array | None]:
-        sample = self._sample(X, y, sample_weight)
-        return sample.X, np.abs(sample.y) ** self._power, sample.weights
+        sample = check_sample(X, y, sample_weight, target="numbers").counted()
+        return sample.X, self._spread(sample.y), sample.weights
 
     def _predict_spread(self, X: Table) -> Array:
         X = predict_table(self, X)
         relative = check_numbers(output(self.estimator_, X), "the predicted spread")
         if n_bad := np.count_nonzero(relative <= 0):
-            warnings.warn(
+            warn(
                 f"The learner in {type(self).__name__} predicted a spread of 0 or less "
                 f"for {n_bad} of {len(relative)} rows, which get the largest weight. "
                 "Use gamma loss, which stays positive: GammaRegressor, or "
-                "loss='gamma' in boosting or TorchMLPRegressor.",
-                stacklevel=3,
+                "loss='gamma' in boosting or TorchMLPRegressor."
             )
         return self._unit * relative.clip(min=_SPREAD_FLOOR)
 
@@ -162,7 +151,8 @@ class InverseVariance(_InverseSpread):
     True
     """
 
-    _power = 2
+    def _spread(self, residuals: Array) -> Array:
+        return residuals**2
 
     def predict_variance(self, X: Table) -> Array:
         """Return the variance at each row, in the squared units of the residuals."""
@@ -210,7 +200,8 @@ class InverseScale(_InverseSpread):
     array([0.5])
     """
 
-    _power = 1
+    def _spread(self, residuals: Array) -> Array:
+        return np.abs(residuals)
 
     def score(
         self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import nnls
 
+from werm._fitting.statistics import Bands
 from werm._inputs.types import Array
-from werm.weights._scaling import weighted_quantile
 
 # A band's shares are drawn towards the plain stack's as hard as by this many rows.
 _PULL = 4.0
+_MOST_LEAN = 100
 
 
 def simplex_shares(errors: Array, counts: Array, prior: Array | None = None) -> Array:
@@ -39,13 +40,13 @@ def simplex_shares(errors: Array, counts: Array, prior: Array | None = None) -> 
 class ConfidenceMix:
     """Shares at a few quantiles of the confidence, joined by straight lines."""
 
-    #: The confidence at evenly spaced quantiles, from 0 to 1.
-    quantiles: Array
+    #: Fine bands from the least confidence to the greatest, to place a row among them.
+    scale: Bands
     #: A row for each band, from least to most confident, and a column for each fit.
     shares: Array
 
     def __call__(self, predictions: Array, confidence: Array) -> Array:
-        tents = _tents(confidence, self.quantiles, len(self.shares))
+        tents = _tents(self.scale.position(confidence), len(self.shares))
         return (predictions * (tents @ self.shares)).sum(axis=1)
 
 
@@ -56,15 +57,19 @@ def band_levels(n_bands: int) -> Array:
 def mix_by_confidence(
     errors: Array, confidence: Array, counts: Array, prior: Array, n_bands: int
 ) -> ConfidenceMix:
-    quantiles = weighted_quantile(confidence, np.linspace(0, 1, 41), counts)
-    tents = _tents(confidence, quantiles, n_bands)
-    shares = [simplex_shares(errors, tent * counts, prior) for tent in tents.T]
-    return ConfidenceMix(quantiles, np.array(shares))
+    scale = Bands.at(confidence, np.linspace(0, 1, 41), counts)
+    tents = _tents(scale.position(confidence), n_bands)
+    # A band's least sure rows have the largest errors, and would set its shares.
+    median = np.median(confidence) or 1.0
+    lean = np.sqrt((confidence / median).clip(1 / _MOST_LEAN, _MOST_LEAN))
+    shares = []
+    for inside in tents.T * counts:
+        leaning = inside * lean * inside.sum() / (inside @ lean or 1)
+        shares.append(simplex_shares(errors, leaning, prior))
+    return ConfidenceMix(scale, np.array(shares))
 
 
-def _tents(confidence: Array, quantiles: Array, n_bands: int) -> Array:
+def _tents(level: Array, n_bands: int) -> Array:
     """Return how much each row belongs to each band. Each row's sum is 1."""
-    values, which = np.unique(quantiles, return_inverse=True)
-    levels = np.bincount(which, np.linspace(0, 1, len(which))) / np.bincount(which)
-    level, knots = np.interp(confidence, values, levels), band_levels(n_bands)
+    knots = band_levels(n_bands)
     return np.column_stack([np.interp(level, knots, peak) for peak in np.eye(n_bands)])

@@ -1,0 +1,65 @@
+"""Going in through scikit-learn's wrappers, to the model that has the confidence."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import Pipeline
+
+from werm._fitting.outputs import output
+from werm._fitting.wrappers import is_search
+from werm._inputs.types import Array, Estimator, Table
+
+
+@dataclass(frozen=True)
+class TargetScale:
+    """The scale that a model works on, such as log y."""
+
+    #: The fitted transformers of y, outermost first.
+    transformers: tuple[Estimator, ...] = ()
+
+    def from_y(self, y: Array) -> Array:
+        for each in self.transformers:
+            y = np.asarray(each.transform(y.reshape(-1, 1).copy())).reshape(y.shape)
+        return y
+
+    def to_y(self, values: Array) -> Array:
+        for each in reversed(self.transformers):
+            with np.errstate(all="ignore"):
+                column = each.inverse_transform(values.reshape(-1, 1).copy())
+            values = np.asarray(column).reshape(values.shape)
+        return values
+
+    def limits_in_y(self, limits: Array, y_range: Array) -> Array:
+        """Map limits back. ``y_range`` holds the least and the greatest y seen."""
+        if not self.transformers:
+            return limits
+        ends = self.from_y(y_range)
+        sign = 1 if ends[0] <= ends[1] else -1
+        limits = limits[:, ::sign]
+        mapped, outwards = self.to_y(limits), np.array([-1, 1])
+        # No y has a negative square root, so such a limit rules none out.
+        beyond = sign * outwards * (limits - ends) > 0
+        impossible = beyond & ~(outwards * (mapped - y_range) >= 0)
+        widest = [0 if y_range[0] >= 0 else -np.inf, np.inf]
+        return np.where(impossible | np.isnan(mapped), widest, mapped)
+
+
+def opened(model: Estimator, X: Table = None) -> tuple[Estimator, Table, TargetScale]:
+    """Return the fitted model inside, X as it sees it, and the scale of its target."""
+    transformers = []
+    while True:
+        if isinstance(model, FrozenEstimator):
+            model = model.estimator
+        elif is_search(model) and hasattr(model, "best_estimator_"):
+            model = model.best_estimator_
+        elif isinstance(model, TransformedTargetRegressor):
+            transformers.append(model.transformer_)
+            model = model.regressor_
+        elif type(model) is Pipeline:  # a subclass may skip steps when it predicts
+            for _, step in model.steps[:-1] if X is not None else []:
+                X = X if step in (None, "passthrough") else output(step, X, "transform")
+            model = model[-1]
+        else:
+            return model, X, TargetScale(tuple(transformers))
