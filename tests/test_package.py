@@ -1,5 +1,7 @@
 import ast
 import importlib
+import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -45,10 +47,47 @@ def test_imports_point_down_and_stay_out_of_private_sklearn():
             assert package != "sklearn" or "._" not in name, (path, name)
 
 
-@pytest.mark.parametrize("part", ["werm", *(f"werm.{part}" for part in PUBLIC)])
-def test_public_names_are_documented(part):
-    module = importlib.import_module(part)
-    reference = (Path(__file__).parents[1] / "book/reference/api.md").read_text()
-    for name in module.__all__:
-        assert getattr(module, name).__doc__
-        assert name in reference
+def test_only_the_weights_lend_private_names_to_other_public_parts():
+    """Their contract, cross-fitting and scaling have no public form that would do."""
+    borrowed = {
+        ".".join(name.split(".")[1:3])
+        for part in PUBLIC
+        for path in (SOURCE / part).rglob("*.py")
+        for name in imports(path)
+        if re.match(rf"werm\.(?!{part}\.)[a-z]\w+\._", name)
+    }
+    assert borrowed == {"weights._contract", "weights._learning", "weights._scaling"}
+
+
+def test_the_api_page_lists_the_public_names_and_no_others():
+    page = (Path(__file__).parents[1] / "book/reference/api.md").read_text()
+    listed = [
+        getattr(importlib.import_module(module), name)
+        for module, name in re.findall(r"^- `(werm[\w.]*)\.(\w+)`$", page, re.M)
+    ]
+    modules = [werm, *(importlib.import_module(f"werm.{part}") for part in PUBLIC)]
+    public = [getattr(module, name) for module in modules for name in module.__all__]
+    assert set(listed) == set(filter(callable, public))
+    assert [each for each in listed if not each.__doc__] == []
+
+
+def test_a_fit_writes_nothing_to_the_home_folder(tmp_path):
+    code = """
+import pandas as pd
+from werm import StackedERMRegressor
+X = pd.DataFrame({"code": ["A1", "B2"] * 20, "day": ["3 May 2020", "?"] * 20})
+StackedERMRegressor(cv=2).fit(X, range(40))
+"""
+    home = os.environ | {"HOME": str(tmp_path)}
+    subprocess.run([sys.executable, "-B", "-c", code], env=home, check=True)
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_warnings_have_one_category_and_point_at_the_caller():
+    direct = [p.name for p in SOURCE.rglob("*.py") if "warnings.warn" in p.read_text()]
+    assert direct == ["warning.py"]
+    X, y = [[i] for i in range(40)], [1e9, *range(39)]
+    with pytest.warns(werm.WermWarning, match="dwarf") as caught:
+        werm.WeightedERMRegressor(cv=2, random_state=0).fit(X, y)
+    assert {each.filename for each in caught} == {__file__}
+    assert issubclass(werm.WermWarning, UserWarning)

@@ -1,11 +1,15 @@
+import numpy as np
 import pytest
+from sklearn.base import BaseEstimator
 from sklearn.ensemble import (
     HistGradientBoostingClassifier,
     HistGradientBoostingRegressor,
 )
+from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import GammaRegressor, LogisticRegression, Ridge
 from sklearn.tree import DecisionTreeRegressor
 from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.utils.validation import check_array
 
 from werm import (
     BlendedERMRegressor,
@@ -24,16 +28,34 @@ from werm.learners import (
     ThresholdClassifier,
     TorchMLPClassifier,
     TorchMLPRegressor,
+    stack_learners,
 )
 from werm.model_selection import VFoldSearchCV
-from werm.selective import ConformalRegressor
+from werm.selective import Abstainer, ConformalRegressor
 
 ridge = Ridge(solver="cholesky", fit_intercept=False)
 logistic = LogisticRegression(tol=1e-10, solver="newton-cholesky")
 variance = InverseVariance(GammaRegressor(tol=1e-10, solver="newton-cholesky"))
 small = {"hidden_layer_sizes": (16,), "n_steps": 60, "learning_rate": 0.05}
 
+
+class FirstColumn(BaseEstimator):
+    """Stands for a model that was fitted to whatever table a check brings."""
+
+    def fit(self, X=None, y=None):
+        self.fitted_ = True
+        return self
+
+    def predict(self, X):
+        return np.asarray(check_array(X)[:, 0], dtype=float)
+
+    score_samples = predict
+
+
+STACKED = [type(learner) for _, learner in stack_learners()]
 ESTIMATORS = [
+    Abstainer(FrozenEstimator(FirstColumn().fit()), coverage=0.5),
+    *(kind() for kind in STACKED),
     WeightedERMRegressor(cv=2),
     WeightedERMClassifier(weight_fit="same"),
     *(
@@ -88,9 +110,14 @@ def expected_failures(estimator):
         if estimator.criterion == "penalty":
             failures["check_regressors_train"] = "score is minus squared error, not R²."
         return failures
+    if isinstance(estimator, Abstainer):
+        return {
+            "check_estimators_unfitted": "predict needs no threshold, only the model.",
+            "check_n_features_in_after_fitting": "The frozen model checks the columns.",
+        }
     if params.get("weight_fit") == "split":
         reason = "The random halves differ when rows are repeated."
-    elif isinstance(estimator, StackedERMRegressor):
+    elif isinstance(estimator, StackedERMRegressor) or type(estimator) in STACKED:
         reason = "Its trees count rows, not weight, and its ridge draws rows."
     elif isinstance(estimator, BoostedRegressor) or (
         "weight_model" in params and params["estimator"] is None

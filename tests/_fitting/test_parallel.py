@@ -114,6 +114,7 @@ def test_progress_on_a_backend_that_cannot_stream(capsys):
 
 def test_mlps_ignore_the_thread_settings_and_leave_them_alone():
     code = """
+from concurrent.futures import ThreadPoolExecutor
 import numpy as np, threadpoolctl, torch
 from werm.learners import TorchMLPRegressor
 X = np.random.default_rng(0).normal(size=(4000, 30))
@@ -130,6 +131,11 @@ with CountThreads():
     on_two = model.fit(X, X[:, 0]).coefs_
 assert counts == {1}, counts
 assert torch.get_num_threads() == before
+def limit_in_another_thread():
+    with threadpoolctl.threadpool_limits(1):
+        pools = threadpoolctl.ThreadpoolController().select(user_api="blas").info()
+        return {pool["num_threads"] for pool in pools}
+assert ThreadPoolExecutor(1).submit(limit_in_another_thread).result() == {1}
 torch.set_num_threads(1)
 with threadpoolctl.threadpool_limits(1):
     assert all(map(np.array_equal, on_two, model.fit(X, X[:, 0]).coefs_))

@@ -1,4 +1,4 @@
-"""90% intervals around the stack, against MAPIE's conformalised quantile regression."""
+"""90% intervals around the stack, against MAPIE's cross-conformal quantiles."""
 
 import logging
 import warnings
@@ -6,10 +6,10 @@ import warnings
 import joblib
 import numpy as np
 import pandas as pd
-from lightgbm import LGBMRegressor
-from mapie.regression import ConformalizedQuantileRegressor
+from mapie.regression import CrossConformalizedQuantileRegressor
 from real_data import HELD_BACK, TUNED_ON, geometric_mean, split
-from rivals import as_categories
+from rivals import lightgbm_model, one_hot, stopped_lightgbm
+from sklearn.dummy import DummyRegressor
 from timing import report
 
 from werm import StackedERMRegressor
@@ -25,16 +25,19 @@ def winkler(limits, y):
 
 
 def by_mapie(X, y, X_test, seed):
-    """Fit on three quarters of the rows, and calibrate on the rest."""
+    """Every row trains and calibrates. Early stopping finds the number of trees."""
     logging.disable(logging.INFO)  # it reports each pair of crossing quantiles
-    (X, X_test), n = as_categories(X, X_test), int(0.75 * len(y))
-    learner = LGBMRegressor(
-        objective="quantile", alpha=0.5, verbose=-1, n_jobs=1, random_state=seed
+    X, X_test = one_hot(X, X_test)
+    frames = pd.DataFrame(X), y, pd.DataFrame(X_test[:1])
+    tails = [{"objective": "quantile", "alpha": 0.5 + s * LEVEL / 2} for s in (-1, 1)]
+    lengths = [stopped_lightgbm(*frames, seed, **each)[2] for each in tails]
+    learner = lightgbm_model(len(y), seed, n_estimators=sum(lengths) // 2, **tails[0])
+    model = CrossConformalizedQuantileRegressor(
+        learner, LEVEL, central_estimator=DummyRegressor(), random_state=seed
     )
-    model = ConformalizedQuantileRegressor(learner, confidence_level=LEVEL)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        model.fit(X[:n], y[:n]).conformalize(X[n:], y[n:])
+        model.fit_conformalize(X, y)
         return np.sort(model.predict_interval(X_test)[1][:, :, 0])
 
 
@@ -44,6 +47,7 @@ def scores(model, X_test, y_test, rival):
     return {
         "ours": winkler(limits, y_test),
         "MAPIE": winkler(rival, y_test),
+        "MAPIE covers": np.mean((rival[:, 0] <= y_test) & (y_test <= rival[:, 1])),
         "all rows": inside.mean(),
         "surest 30%": selective_risk(inside, confidence, 0.3),
         "least sure 30%": selective_risk(inside, -confidence, 0.3),
@@ -69,7 +73,7 @@ def print_results(rows):
         ratios = part["ratio"]
         print(
             f"{name}: score {geometric_mean(ratios):.3f}, {(ratios < 1).sum()} wins, "
-            f"median {ratios.median():.2f}; {part.mean()[:3].round(3).to_dict()}"
+            f"median {ratios.median():.2f}; {part.mean()[:4].round(3).to_dict()}"
         )
     report("interval score over MAPIE's", geometric_mean(means["ratio"]), at_most=0.85)
 

@@ -161,5 +161,5 @@ def run(name, table, seed, size):
     return *RIVALS[name](X, y, X_test, seed), time.process_time() - start
 
 
-# CatBoost and NGBoost take an hour in all, and no target rests on their times.
+# The rivals take over an hour in all, so `make clean` alone has them run again.
 remembered = joblib.Memory(Path(__file__).parents[2] / "_build", verbose=0).cache(run)

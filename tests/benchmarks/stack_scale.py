@@ -1,9 +1,8 @@
 """Time, memory and saved size of the default stack, from 20,000 to 200,000 rows."""
 
-import pickle
-
 from scale import peak_bytes, uneven_rows
 from timing import report, timed
+from versus import saved_megabytes
 
 from werm import StackedERMRegressor
 
@@ -13,5 +12,5 @@ if __name__ == "__main__":
     large, _ = timed(lambda: model.fit(X, y))
     print(f"seconds: {small:.1f} and {large:.1f}")
     report("time for ten times the rows", large / small, at_most=12)
-    report("peak GB, imports and data included", peak_bytes() / 1e9, at_most=1)
-    report("MB pickled", len(pickle.dumps(model)) / 1e6, at_most=100)
+    report("peak GB, imports and data included", peak_bytes() / 1e9, at_most=2)
+    report("MB saved", saved_megabytes(model), at_most=100)

@@ -6,7 +6,7 @@ from benchmarks.interval_level import forward_interval_covers
 from numpy.testing import assert_allclose
 from sklearn.base import is_classifier
 from sklearn.linear_model import GammaRegressor, LogisticRegression, Ridge
-from sklearn.model_selection import TimeSeriesSplit
+from sklearn.model_selection import GridSearchCV, TimeSeriesSplit
 from sklearn.pipeline import make_pipeline
 
 from werm import (
@@ -18,7 +18,8 @@ from werm import (
     WeightedERMClassifier,
     WeightedERMRegressor,
 )
-from werm.estimators import _stack_confidence, _two_step
+from werm.estimators import _two_step
+from werm.estimators._stack import confidence
 from werm.experiments import compare, replicate
 from werm.selective import ConformalRegressor
 from werm.weights import learn_weights
@@ -47,7 +48,7 @@ def test_changing_the_future_moves_no_earlier_residual_or_weight(
         targets.append(target.y)
         return cross_fit_weights(weight_model, target, *args, **kwargs)
 
-    for module in (_two_step, _stack_confidence):
+    for module in (_two_step, confidence):
         monkeypatch.setattr(module, "cross_fit_weights", spy)
     X, y = linear
     later = np.arange(240) >= 150  # in the middle of a period
@@ -125,3 +126,43 @@ def test_forward_folds_are_not_lost_around_the_trainer(linear):
     assert_allclose(piped, bare)
     with pytest.warns(UserWarning, match="Give compare a TimeSeriesSplit too"):
         compare(model, *linear, cv=2)
+
+    search = GridSearchCV(model, {"clip": [10]}, cv=2)
+    with pytest.raises(ValueError, match="give ConformalRegressor a cv"):
+        ConformalRegressor(search).fit(*linear)
+    told = ConformalRegressor(search, cv=model.cv).fit(*linear)
+    assert_allclose(told.quantiles_, bare)
+
+
+def test_arguments_of_compare_that_contradict_each_other(linear):
+    model = WeightedERMRegressor(Ridge(), VARIANCE, cv=2)
+    with pytest.warns(UserWarning, match="block=10.*cv=2 shuffles"):
+        compare(model, *linear, cv=2, block=10)
+    model.set_params(cv=list(FORWARD.split(linear[0])))
+    with pytest.raises(ValueError, match=r"list of splits.*cv"):
+        compare(model, *linear, cv=FORWARD)
+
+
+def test_later_outliers_move_no_earlier_weight(linear):
+    X, y = linear
+    y[10] = 500
+    model = StackedERMRegressor(
+        [("ridge", Ridge())], cv=FORWARD, clip=None, random_state=0
+    )
+    with pytest.warns(UserWarning, match="dwarf"):
+        before = model.fit(X, y).sample_weight_[80:200]
+    after = model.fit(X, np.where(np.arange(240) > 230, 500, y)).sample_weight_[80:200]
+    assert_allclose(before / before[0], after / after[0])
+
+
+def test_intervals_around_the_stack_hold_their_level():
+    rng, shares = np.random.default_rng(0), []
+    for _ in range(4):
+        X = rng.uniform(0, 10, (2400, 2))
+        y = 10 * X[:, 0] + rng.normal(size=2400)
+        stack = StackedERMRegressor(cv=TimeSeriesSplit(4), random_state=0)
+        low, high = (
+            ConformalRegressor(stack).fit(X[:400], y[:400]).predict_interval(X).T
+        )
+        shares.append(np.mean(((low <= y) & (y <= high))[400:]))
+    assert 0.875 < np.mean(shares) < 0.97

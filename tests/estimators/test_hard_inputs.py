@@ -21,6 +21,7 @@ from werm import (
     WeightedERMClassifier,
     WeightedERMRegressor,
 )
+from werm.learners import BoostedRegressor
 
 TWO_STEP = [WeightedERMRegressor, BlendedERMRegressor, WeightedERMClassifier]
 REGRESSORS = [WeightedERMRegressor, BlendedERMRegressor, StackedERMRegressor]
@@ -294,3 +295,23 @@ def test_mixed_labels_and_groups_are_named(linear, form):
 def test_no_cv_means_five_folds(linear, trainer):
     X, y = linear[0], target(quick(trainer), linear[1])
     assert_array_equal(*(outputs(quick(trainer, cv=v).fit(X, y), X) for v in (None, 5)))
+
+
+@pytest.mark.filterwarnings("error")
+def test_rows_of_weight_0_are_no_collapse():
+    X = np.random.default_rng(0).normal(size=(20_000, 1))
+    model = WeightedERMRegressor(Ridge(), KnownWeight(lambda X: np.ones(len(X))))
+    model.fit(X, X[:, 0], np.arange(20_000) < 150)
+    assert model.effective_sample_size_ == pytest.approx(150)
+
+
+def test_a_subclass_of_a_default_learner_gets_the_table_as_it_is(messy):
+    seen = set()
+
+    class Mine(BoostedRegressor):
+        def fit(self, X, y, sample_weight=None):
+            seen.update(X["text"].dropna())
+            return super().fit(X, y, sample_weight)
+
+    WeightedERMRegressor(Mine(max_iter=2), cv=2).fit(*messy)
+    assert seen == {"north", "south"}

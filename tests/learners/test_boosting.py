@@ -8,6 +8,7 @@ from sklearn.ensemble import (
 )
 from threadpoolctl import threadpool_info, threadpool_limits
 
+from werm._inputs.reader import TableReader
 from werm.learners import BoostedClassifier, BoostedRegressor
 from werm.learners._binning import TableBinner
 
@@ -22,15 +23,27 @@ def test_equals_plain_boosting_when_values_are_few(linear):
     assert_allclose(*(each.fit(X, y > 0).predict_proba(X) for each in (ours, plain)))
 
 
+@pytest.mark.parametrize("kind", [BoostedRegressor, BoostedClassifier])
+def test_rows_of_weight_0_sway_nothing(linear, kind):
+    X, y = linear[0], (linear[1] > 0) * 1
+    weighted = kind().fit(X, y, np.arange(240) < 150)
+    assert_allclose(weighted.predict(X), kind().fit(X[:150], y[:150]).predict(X))
+
+
+def binned(X):
+    table = TableReader(X)(X)
+    return TableBinner(table)(table)[:, 0]
+
+
 def test_many_values_fall_into_even_ordered_bins():
     x = np.random.default_rng(0).lognormal(size=(2550, 1))
-    codes = TableBinner().fit_transform(np.sort(x, axis=0))[:, 0]
+    codes = binned(np.sort(x, axis=0))
     assert_array_equal(codes, np.repeat(np.arange(255), 10))
 
 
 def test_only_the_commonest_categories_are_kept():
     table = pd.DataFrame({"name": [f"rare {i}" for i in range(400)] + ["usual"] * 9})
-    codes = TableBinner().fit_transform(table)[:, 0]
+    codes = binned(table)
     assert pd.Series(codes).nunique() == 255
     assert (codes[400:] == 0).all()
 

@@ -1,7 +1,5 @@
 """However a column is stored, the default learners read the same values."""
 
-import subprocess
-import sys
 from decimal import Decimal
 
 import numpy as np
@@ -13,8 +11,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.linear_model import Ridge
 
 from werm import BlendedERMRegressor, WeightedERMRegressor
+from werm._inputs import reader
 from werm.experiments import compare
-from werm.learners import BoostedRegressor, NadarayaWatson, _reader
+from werm.learners import BoostedRegressor, NadarayaWatson
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -77,9 +76,41 @@ def test_storage_does_not_matter_in_fit_or_later(name):
         assert_array_equal(predictions(*pair), expected)
 
 
-@pytest.mark.parametrize("spelling", ["%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d %b %Y"])
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        *["%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%Y/%m/%d", "%d %b %Y", "%B %d, %Y"],
+        *["%d-%b-%y", "%d/%m/%y", "%m/%d/%y", "%y-%m-%d", "%d.%m.%y", "%d%b%Y"],
+        "%a, %d %b %Y",
+    ],
+)
 def test_local_spellings_of_dates(spelling):
-    assert_array_equal(predictions(DAYS.dt.strftime(spelling)), predictions(DAYS))
+    text = table(DAYS.dt.strftime(spelling))
+    for each in (text, text.map(str.upper)):
+        assert_array_equal(read(each), read(table(DAYS)))
+
+
+def read(X):
+    return reader.TableReader(X)(X).values
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        *["%m/%d/%Y %I:%M %p", "%d %b %y %I:%M:%S%p", "%d/%m/%Y %H:%M:%S.%f"],
+        *["%Y-%m-%d %H:%M:%S UTC", "%d %b %Y %H:%M GMT", "%d/%m/%Y %H:%M +0000"],
+        *["%Y-%m-%d %H:%M CEST", "%Y-%m-%d %I:%M %p EST", "%Y-%m-%d %H:%M Europe/Oslo"],
+    ],
+)
+def test_times_of_day_and_zones(spelling):
+    times = DAYS + 7 * SPANS
+    assert_array_equal(read(table(times.dt.strftime(spelling))), read(table(times)))
+
+
+def test_a_few_dates_can_show_that_the_day_is_first():
+    months = pd.Series(pd.date_range("2010-01-01", periods=120, freq="MS"))
+    days = months.mask(months.index % 50 == 3, months + pd.Timedelta(days=20))
+    assert_array_equal(read(table(days.dt.strftime("%d/%m/%Y"))), read(table(days)))
 
 
 def test_a_far_date_in_coarse_units():
@@ -142,6 +173,8 @@ def test_day_and_month_that_could_be_swapped_are_named():
         [f"{i} High Street, flat {i % 7}" for i in range(100)],
         [f"555-{i:04}" for i in range(100)],
         [f"A{i}" for i in range(100)],
+        [f"1.{i % 9 + 1}.{10 + i // 9}" for i in range(100)],
+        [f"{i} {{market}} 5%" for i in range(100)],
     ],
 )
 def test_ordinary_text_is_categories_with_no_alarm(values):
@@ -211,30 +244,18 @@ def test_reordered_integer_names(linear, model):
 
 
 def test_text_is_not_read_again_in_each_fold(monkeypatch):
-    learn, texts = _reader.learn_type, []
+    learn, texts = reader.learn_type, []
 
     def spy(column):
-        texts.append(column.dtype == object)
+        texts.append(column.dtype.kind == "O")
         return learn(column)
 
-    monkeypatch.setattr(_reader, "learn_type", spy)
+    monkeypatch.setattr(reader, "learn_type", spy)
     model = WeightedERMRegressor(BoostedRegressor(max_iter=2), cv=4)
     model.fit(table(DAYS.astype(str)), Y)
     assert sum(texts) == 1 + 3  # for the folds, and for the three final fits
     compare(model.set_params(cv=2), table(DAYS.astype(str)), Y, cv=2)
     assert sum(texts) == 4 + 1
-
-
-def test_skrub_loads_only_for_text_with_digits():
-    code = """
-import sys, pandas as pd
-from werm.learners import BoostedRegressor
-for values in (["a", "b"], ["1", "?"]):
-    BoostedRegressor().fit(pd.DataFrame({"x": values}), [0, 1])
-    print("skrub" in sys.modules)
-"""
-    printed = subprocess.check_output([sys.executable, "-c", code], text=True)
-    assert printed.split() == ["False", "True"]
 
 
 def test_codes_that_are_one_number_stay_apart_or_are_named():

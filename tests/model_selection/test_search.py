@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from sklearn import get_config
 from sklearn.exceptions import FitFailedWarning
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import GammaRegressor, LogisticRegression, Ridge
@@ -16,7 +17,7 @@ from sklearn.model_selection import (
 )
 from sklearn.neighbors import KNeighborsRegressor
 
-from werm import InverseVariance, Margin, WeightedERMRegressor
+from werm import InverseVariance, Margin, WeightedERMRegressor, WermWarning
 from werm.model_selection import VFoldSearchCV, vfold, vfold_penalty
 from werm.selective import make_selective_scorer
 
@@ -213,3 +214,30 @@ def test_plain_criteria_check_their_shapes():
         vfold([1.0])
     with pytest.raises(ValueError, match="one shape"):
         vfold_penalty([1, 2], [1, 2, 3])
+
+
+def test_an_unrelated_error_is_not_blamed_on_a_rare_class(linear):
+    search = VFoldSearchCV(LogisticRegression(), {"C": [-1, 1]}, cv=KFold(3))
+    with pytest.warns(WermWarning, match="'C' parameter"):
+        search.fit(linear[0], np.r_[2, np.arange(239) % 2])
+
+
+def test_callbacks_are_not_dropped_in_silence():
+    with pytest.warns(WermWarning, match="no callbacks.*progress=True"):
+        VFoldSearchCV(Ridge(), {"alpha": [1]}).set_callbacks(object())
+
+
+def test_scorers_need_no_sample_weight_argument(linear, monkeypatch):
+    """scikit-learn 1.11 is to take it only as routed metadata."""
+    kind = type(get_scorer("r2"))
+    call, weights = kind.__call__, 1 + 9 * linear[0][:, 0]
+    search = VFoldSearchCV(Ridge(), {"alpha": [1]}, scoring="neg_mean_squared_error")
+    expected = search.fit(*linear, weights).best_score_
+
+    def routed_only(self, estimator, X, y, **metadata):
+        assert get_config()["enable_metadata_routing"] or not metadata
+        return call(self, estimator, X, y, **metadata)
+
+    monkeypatch.setattr(kind, "__call__", routed_only)
+    assert search.fit(*linear, weights).best_score_ == expected
+    assert search.fit(*linear).best_score_ != expected

@@ -5,7 +5,12 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.linear_model import Ridge
 
-from werm import BlendedERMRegressor, WeightedERMRegressor, plotting
+from werm import (
+    BlendedERMRegressor,
+    StackedERMRegressor,
+    WeightedERMRegressor,
+    plotting,
+)
 from werm.dgp import LocationScale
 
 
@@ -77,6 +82,16 @@ def test_blend(ax, model, linear):
         plotting.plot_blend(
             WeightedERMRegressor(Ridge(), weight_fit="same").fit(*linear)
         )
+
+
+@pytest.mark.parametrize("n_bands", [1, 3])
+def test_blend_draws_a_stack(ax, linear, n_bands):
+    stack = StackedERMRegressor([("ridge", Ridge())], n_bands=n_bands, random_state=0)
+    plotting.plot_blend(stack.fit(*linear), ax=ax)
+    assert [area.get_label() for area in ax.collections] == ["ridge", "weighted ridge"]
+    corners = ax.collections[0].get_paths()[0].vertices
+    tops = [corners[corners[:, 0] == end, 1].max() for end in (0, 1)]
+    assert_allclose(tops, stack.mix_["ridge"].iloc[[0, -1]])
 
 
 def test_calibrated_variance_lies_on_the_diagonal(ax, model):

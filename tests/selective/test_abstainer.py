@@ -43,13 +43,22 @@ def test_coverage_target():
     assert Abstainer(MODEL, coverage=1.0).fit(X).accept(X - 5).all()
 
 
+SHAPES = {
+    "falling": lambda u: 0.6 * (1 - u),
+    "flat just above the target": lambda u: 0.201 + 0 * u,
+    "worst on the surest rows": lambda u: np.where(u > 0.8, 0.5, 0.13),
+    "in waves": lambda u: 0.205 - 0.2 * np.sin(40 * (1 - u)),
+    "clean, then a cliff": lambda u: np.where(u > 0.5, 0.02, 0.9),
+}
+
+
 @pytest.mark.filterwarnings("ignore:Abstainer accepts nothing")
 @pytest.mark.parametrize("loss", ["zero_one", "absolute_error"])
 @pytest.mark.parametrize("n_levels", [4, 1000])
-@pytest.mark.parametrize("shape", ["falling", "flat just above the target"])
+@pytest.mark.parametrize("shape", list(SHAPES))
 def test_risk_is_exceeded_at_most_delta_of_the_time(loss, n_levels, shape):
     rng, levels = np.random.default_rng(0), np.arange(n_levels)
-    risk = np.linspace(0.6, 0, n_levels) if shape == "falling" else 0.201 + 0 * levels
+    risk = SHAPES[shape](np.linspace(0, 1, n_levels))
     exceeded, coverage = [], []
     for _ in range(200):
         x = rng.choice(levels, 600)
@@ -63,16 +72,35 @@ def test_risk_is_exceeded_at_most_delta_of_the_time(loss, n_levels, shape):
     assert shape != "falling" or np.mean(coverage) > 0.35
 
 
+def test_fixed_sequences_give_up_little_coverage():
+    rng, shares = np.random.default_rng(0), []
+    for _ in range(200):
+        u = rng.random(1000)
+        gate = Abstainer(MODEL, max_risk=0.1, delta=0.1)
+        shares.append(-gate.fit(-u[:, None], rng.random(1000) < 0.4 * u**2).threshold_)
+    # The risk of accepting u < t is 0.4 t² / 3.
+    assert np.mean(np.array(shares) > 0.75**0.5) <= 0.1
+    assert np.mean(shares) >= 0.75
+
+
 def test_decision_matches_the_exact_binomial_test():
     X = np.zeros((400, 1))
+    # Of 20 starts, those of 20 and 40 rows can never pass. The last gets the others'.
+    level = 0.05 * 17 / 18
     most = max(
-        k for k in range(40) if stats.binomtest(k, 400, 0.1, "less").pvalue <= 0.05 / 18
+        k for k in range(40) if stats.binomtest(k, 400, 0.1, "less").pvalue <= level
     )
-    # Of 20 levels, those of 20 and 40 rows can never pass, which leaves 18.
     gate = Abstainer(MODEL, max_risk=0.1)
     assert gate.fit(X, np.arange(400) < most).coverage_ == 1
     with pytest.warns(UserWarning, match="no threshold passed"):
         assert gate.fit(X, np.arange(400) <= most).coverage_ == 0
+
+
+def test_a_users_own_0_1_loss_gets_exact_intervals():
+    X = np.arange(100.0)[:, np.newaxis]
+    gate = Abstainer(MODEL, coverage=0.3, loss=lambda y, p: 1.0 * (y - p > 4)).fit(X)
+    exact = stats.binomtest(0, 30).proportion_ci()
+    assert_allclose(gate.report(X, np.zeros(100)).loc["all"][3:], exact)
 
 
 @pytest.mark.parametrize("loss", ["zero_one", "squared_error"])
@@ -175,7 +203,7 @@ def test_tolerance_loss_pickles_and_gets_the_binomial_test():
     loss = pickle.loads(pickle.dumps(tolerance_loss(absolute=1, relative=0.1)))
     assert loss([0, 0, -100, -100], [1, 1.1, -110, -111]).tolist() == [0, 1, 0, 1]
     assert tolerance_loss(absolute=0.1)([1.0], [1.1]) == 0
-    X, wrong = np.zeros((400, 1)), np.arange(400) < 23
+    X, wrong = np.zeros((400, 1)), np.arange(400) < 29
     assert Abstainer(MODEL, max_risk=0.1, loss=loss).fit(X, 5 * wrong).coverage_ == 1
     with pytest.warns(UserWarning, match="accepts nothing"):
         Abstainer(MODEL, max_risk=0.1, loss=lambda y, p: loss(y, p)).fit(X, 5 * wrong)

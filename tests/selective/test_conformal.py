@@ -13,7 +13,6 @@ from werm import (
     StackedERMRegressor,
     WeightedERMRegressor,
 )
-from werm._fitting.held_out import HeldOut
 from werm.selective import ConformalRegressor
 from werm.selective._bands import calibrate_bands
 
@@ -50,10 +49,8 @@ def test_frozen_guarantee_with_few_rows_and_ties(
     for _ in range(400):
         x = rng.integers(n_confidences, size=n)
         scores = spread[x] * rng.normal(size=n)
-        held = HeldOut(
-            scores.round() if whole_numbers else scores, values[x], np.ones(n)
-        )
-        edges, limits = calibrate_bands(held, level)
+        scores = scores.round() if whole_numbers else scores
+        edges, limits = calibrate_bands(scores, values[x], np.ones(n), level)
         low, high = limits[np.searchsorted(edges, values)].T
         margin = 0.5 * whole_numbers
         below = special.ndtr([(low - margin) / spread, (high + margin) / spread])
@@ -136,7 +133,8 @@ def test_weights_count_in_the_level():
         ({"level": 0.999}, {}, ValueError, "at least 1999 calibration rows"),
         ({"level": 90}, {}, ValueError, "level must be"),
         ({"estimator": LogisticRegression()}, {}, TypeError, "must be a regressor"),
-        ({"confidence": "margin"}, {}, TypeError, "needs predict_proba"),
+        ({"confidence": "margin"}, {}, TypeError, "None or a function"),
+        ({"cv": 3}, {}, ValueError, "cv refits.*FrozenEstimator"),
         ({"confidence": lambda X: -X[:, 0]}, {}, ValueError, "must be positive"),
         ({}, {"sample_weight": np.ones(240)}, ValueError, "no sample_weight or groups"),
     ],

@@ -7,6 +7,7 @@ import pandas as pd
 from scipy import sparse
 
 from werm._fitting.sample import Sample
+from werm._inputs.reader import columns_of
 from werm._inputs.tables import CodedTable
 from werm._inputs.types import Array
 from werm._inputs.warning import warn
@@ -41,8 +42,8 @@ def warn_of_repeats(sample: Sample) -> None:
 
 def _coded_columns(sample: Sample) -> Iterator[Array]:
     X = sample.X.values if isinstance(sample.X, CodedTable) else sample.X
-    X = X if isinstance(X, pd.DataFrame) else pd.DataFrame(np.asarray(X), copy=False)
+    X = pd.DataFrame(X, copy=False) if isinstance(X, np.ndarray) else X
     yield pd.factorize(sample.y)[0]
-    for _, column in X.items():
+    for column in [X] if isinstance(X, pd.Series) else columns_of(X):
         hashable = column.map(str) if column.dtype == object else column
         yield pd.factorize(hashable, use_na_sentinel=False)[0]

@@ -161,7 +161,7 @@ def _stored(column: pd.Series) -> tuple[str, Array] | None:
 
 
 def _factorize(column: pd.Series) -> tuple[Array, pd.Index]:
-    codes, values = pd.factorize(column.array)
+    codes, values = pd.factorize(column)
     return codes, pd.Index(np.asarray(values, dtype=object), dtype=object)
 
 

@@ -10,6 +10,7 @@ from werm._inputs.types import Array
 _MONTH = r"(?i)(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 # Zones' short names are ambiguous, so all but UTC are read as the clock shows.
 _TIDY = {
+    r"(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? ": "",
     _MONTH: r"\1",
     r" (UTC|GMT)$": "Z",
     r"(:\d\d( ?[AP]M)?) [A-Z][\w/]{2,}$": r"\1",
@@ -55,13 +56,13 @@ def _formats(word: str) -> list[str]:
     """Return the ways to read a word as a date. pandas' guess misses many."""
     if re.fullmatch(r"\d{4}-\d\d-\d\d([ T][-+\d:. Z]+)?", word):
         return ["ISO8601"]  # which may mix dates with and without a time
-    if re.search(r"%|^\d\.|\.\d\.\d\d$", word) and not re.search(r"\.\d{4}", word):
+    if re.search(r"[%{}]|^(\d\.\d+|\d+\.\d)\.\d\d?$", word):
         return []  # such as the version 1.2.10
     for pattern, directive in _DIRECTIVES.items():
         word = re.sub(pattern, directive, word, count=1)
     orders = ["md"] if word.startswith("%Y") else ["mdy", "dmy", "ymd"]
     known = "y" * ("%Y" in word) + "m" * ("%b" in word)
-    slots, formats = re.sub(r"\d+", "%{}", re.sub("[{}]", "", word)), []
+    slots, formats = re.sub(r"\d+", "%{}", word), []
     for order in orders:
         parts = [part for part in order if part not in known]
         if "y" in known and slots.count("{}") == len(parts) - 1:

@@ -21,12 +21,12 @@ class TableReader:
 
     def __init__(self, X: Table) -> None:
         coded = isinstance(X, CodedTable)
-        self.types = [] if coded else [learn_type(each) for each in _columns(X)]
+        self.types = [] if coded else [learn_type(each) for each in columns_of(X)]
 
     def __call__(self, X: Table) -> CodedTable:
         if isinstance(X, CodedTable):
             return X
-        pairs = zip(self.types, _columns(X), strict=True)
+        pairs = zip(self.types, columns_of(X), strict=True)
         values = np.empty((X.shape[0], len(self.types)), order="F")
         for j, (kind, column) in enumerate(pairs):
             values[:, j] = kind.read(column)
@@ -34,7 +34,7 @@ class TableReader:
         return CodedTable(values, np.array(is_category))
 
 
-def _columns(X: Table) -> Iterator[pd.Series]:
+def columns_of(X: Table) -> Iterator[pd.Series]:
     """Yield the columns, in pandas' own types."""
     if isinstance(X, np.ndarray | pd.Series) and X.dtype.kind in "OU":
         X = pd.DataFrame(X) if any(isinstance(v, str) for v in np.ravel(X)) else X

@@ -2,11 +2,13 @@
 
 import numpy as np
 import pandas as pd
+import seaborn as sns
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from werm._fitting.losses import estimator_losses
+from werm._fitting.statistics import Bands
 from werm._inputs.arguments import check_count
 from werm._inputs.types import Estimator, Table
 from werm.plotting._style import COLORS, axes
@@ -82,7 +84,7 @@ def plot_variance_calibration(
     else:
         predicted = pd.Series(1 / model.score_samples(X))
     errors = pd.Series(estimator_losses("squared_error", model.erm_estimator_, X, y))
-    bins = np.ceil(predicted.rank(pct=True) * n_bins)
+    bins = Bands.even(predicted.to_numpy(), n_bins, None)(predicted.to_numpy())
     centres, observed = predicted.groupby(bins).mean(), errors.groupby(bins)
     ax = axes(ax)
     ax.errorbar(
@@ -96,12 +98,13 @@ def plot_variance_calibration(
 
 
 def plot_blend(model: Estimator, *, ax: Axes | None = None) -> Axes:
-    """Plot the share of the weighted fit in each confidence band.
+    """Plot the shares of the plain and the weighted fits, against the confidence.
 
     Parameters
     ----------
-    model : BlendedERMRegressor
-        A fitted blend.
+    model : BlendedERMRegressor or StackedERMRegressor
+        A blend gets a bar for each band. A stack gets an area for each fit, blue if it
+        is plain and orange if it is weighted.
     ax : Axes, default=None
         Where to draw. None makes a new figure.
 
@@ -114,12 +117,28 @@ def plot_blend(model: Estimator, *, ax: Axes | None = None) -> Axes:
     --------
     werm.BlendedERMRegressor : The trainer that chooses the shares.
     """
-    _require(model, "lambdas_", "a BlendedERMRegressor")
+    if hasattr(model, "mix_"):
+        return _plot_mix(model.mix_, axes(ax))
+    _require(model, "lambdas_", "a BlendedERMRegressor or a StackedERMRegressor")
     ax = axes(ax)
     bands = np.arange(1, len(model.lambdas_) + 1)
     ax.bar_label(ax.bar(bands, model.lambdas_, color=COLORS["blended"]), fmt="%.2f")
     ax.set(xticks=bands, ylim=(0, 1.1))
     ax.set(xlabel="band, least to most confident", ylabel="λ, share of weighted fit")
+    return ax
+
+
+def _plot_mix(mix: pd.DataFrame, ax: Axes) -> Axes:
+    quantiles = np.union1d(mix.index, [0, 1])
+    shares = [np.interp(quantiles, mix.index, column) for _, column in mix.items()]
+    colors = [
+        shade
+        for method in ("ERM", "weighted ERM")
+        for shade in sns.light_palette(COLORS[method], len(shares) // 2 + 1)[:0:-1]
+    ]
+    ax.stackplot(quantiles, shares, labels=mix.columns, colors=colors)
+    ax.set(xlabel="quantile of confidence", ylabel="share", xlim=(0, 1), ylim=(0, 1))
+    ax.legend(loc="center left", bbox_to_anchor=(1, 0.5), reverse=True)
     return ax
 
 
