@@ -44,13 +44,13 @@ def takes_coded(estimator: Estimator) -> bool:
         return True
     if not is_ours(estimator) or is_search(estimator):
         return False
+    if isinstance(estimator, TakesTables):
+        return True
     params = estimator.get_params(deep=False)
     inner = [params[name] for name in ("estimator", "weight_model") if name in params]
     inner += named_learners(params.get("estimators")).values()
     wraps = bool(inner) and not params.get("confidence")
-    return isinstance(estimator, TakesTables) or (
-        wraps and all(map(takes_coded, inner))
-    )
+    return wraps and all(map(takes_coded, inner))
 
 
 def named_learners(estimators: Any) -> dict[str, Estimator]:

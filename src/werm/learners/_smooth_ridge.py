@@ -66,6 +66,8 @@ class SmoothRidge(TableRegressor):
         )
         shares = np.sqrt(trees.importances())
         self._stretch = np.sqrt(shares / (shares.sum() or 1))
+        # The penalty falls hardest on the columns that the trees had least use for.
+        self._relevance = 0.05 + 10 * (shares / (shares.max() or 1)) ** 1.5
         self._centres = numbers[: self.n_components] * self._stretch
         # Nystroem's features, without its checks and with a cheaper root.
         values, vectors = np.linalg.eigh(self._bumps(self._centres))
@@ -90,10 +92,8 @@ class SmoothRidge(TableRegressor):
 
     def _design(self, table: CodedTable, numbers: Array) -> tuple[Array, Array]:
         X = table.values
-        # The penalty falls hardest on the columns that the trees had no use for.
-        relevance = np.minimum(1, 0.05 + 0.5 * self._stretch * np.sqrt(X.shape[1]))
         plain = [
-            (numbers * relevance)[:, ~table.is_category],
+            (numbers * self._relevance)[:, ~table.is_category],
             np.isnan(X[:, self._gappy]),
             *(X[:, [j]] == levels for j, levels in self._levels.items()),
         ]

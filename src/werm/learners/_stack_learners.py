@@ -18,15 +18,15 @@ from werm.learners._smooth_ridge import SmoothRidge
 from werm.learners._table_regressor import TableRegressor
 
 _BOOSTING = {
-    "learning_rate": (0.12, 0.12, 0.1, 0.1, 0.2),
-    "max_iter": (200, 200, 1000, 1000, 1000),
+    "learning_rate": (0.12, 0.12, 0.12, 0.1, 0.2),
+    "max_iter": (200, 200, 700, 800, 800),
     "max_leaf_nodes": (6, 10, 48, 48, 128),
     "l2_regularization": (0.0, 0.0, 5.0, 5.0, 5.0),
     "max_features": (0.4, 0.4, 0.7, 0.7, 0.7),
-    "n_iter_no_change": (7, 7, 20, 20, 10),
+    "n_iter_no_change": (7, 7, 12, 20, 10),
 }
 _TREES = {
-    "n_estimators": (15, 14, 10, 10, 10),
+    "n_estimators": (15, 14, 9, 9, 9),
     "max_features": (0.5, 0.5, 0.9, 0.9, 0.9),
 }
 # Beyond this many rows a tree's leaves grow, and its size does not.

@@ -40,6 +40,8 @@ class TableRegressor(TakesTables, RegressorMixin, BaseEstimator):
         return for_rows(n_rows, **rules) | given
 
     def _read(self, X: Table) -> CodedTable:
+        if isinstance(X, CodedTable):  # a stack has checked it, once for all its models
+            return X
         X = predict_table(self, X)
         return self._reader(X)
 

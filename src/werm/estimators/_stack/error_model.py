@@ -77,7 +77,8 @@ class ErrorModel(TakesTables, BaseEstimator):
         with one_thread_if_small(codes):
             boosted = self._booster.predict(codes)
         by_forest = self._forest.by_tree(codes)[..., 0].mean(axis=0)
-        by_line = self._line.predict((codes - self._mean) / self._scale)
+        standard = (codes - self._mean) / self._scale
+        by_line = np.exp(standard @ self._line.coef_ + self._line.intercept_)
         return (self._unit * np.cbrt(boosted * by_forest * by_line)) ** -2.0
 
     def _unitless(self, X: CodedTable) -> CodedTable:

@@ -107,25 +107,26 @@ def outputs_by_fold(
     outputs = []
     for folds in models.values():
         seen = table if takes_coded(folds[0]) else X
-        outputs.append([_with_spread(model, seen) for model in folds])
+        has_std = predict_takes(folds[0], "return_std")
+        outputs.append([_with_spread(model, seen, has_std) for model in folds])
     return np.transpose(outputs, (1, 2, 0, 3))
 
 
-def _with_spread(model: Estimator, X: Table) -> Array:
+def _with_spread(model: Estimator, X: Table, has_std: bool) -> Array:
     """Return two columns: the prediction, and the model's own spread or 0."""
     X, n_rows = copy_for(model, X), X.shape[0]
-    if predict_takes(model, "return_std"):
-        parts = model.predict(X, return_std=True)
+    result, name = np.zeros((n_rows, 2)), f"{type(model).__name__}'s output"
+    if has_std:
+        prediction, spread = model.predict(X, return_std=True)
+        result[:, 1] = np.where(np.isfinite(spread), spread, 0)
     else:
-        parts = model.predict(X), np.zeros(n_rows)
-    name = f"{type(model).__name__}'s output"
-    return np.column_stack(
-        [check_numbers(parts[0], name, n_rows), np.nan_to_num(parts[1], posinf=0)]
-    )
+        prediction = model.predict(X)
+    result[:, 0] = check_numbers(prediction, name, n_rows)
+    return result
 
 
 def _held_out(model: Estimator, rows: Sample) -> Array:
-    return _with_spread(model, rows.X)
+    return _with_spread(model, rows.X, predict_takes(model, "return_std"))
 
 
 def stack_tags(tags: Tags, estimators: Any) -> Tags:
