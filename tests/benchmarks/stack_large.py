@@ -1,9 +1,11 @@
-"""StackedERMRegressor against four rivals on eight raw tables of up to 50,000 rows."""
+"""StackedERMRegressor against three rivals on eight raw tables of up to 50,000 rows."""
 
 from real_data import LARGE_HELD_BACK, LARGE_TUNED_ON, geometric_mean
-from rivals import RIVALS
 from timing import report
 from versus import best_of, mean_results, print_comparisons, summary
+
+# NGBoost would take longer than all the rest together.
+RIVALS = ["forest", "LightGBM", "CatBoost"]
 
 if __name__ == "__main__":
     tables = LARGE_TUNED_ON + LARGE_HELD_BACK
@@ -13,7 +15,7 @@ if __name__ == "__main__":
     print(stack[["rows", "seconds", "MB"]].round().to_string())
     for name, rivals in [
         ("forest or LightGBM", ["forest", "LightGBM"]),
-        ("all four", RIVALS),
+        ("all three", RIVALS),
     ]:
         over_best = stack / best_of(means, rivals)
         for coverage, target in [(0.3, 0.85), (1.0, 1.0)]:

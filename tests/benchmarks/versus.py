@@ -81,7 +81,8 @@ def summary(ratios, tuned_on):
 
 
 def print_comparisons(means, tuned_on):
-    stack, best = means.loc["stack"], best_of(means, RIVALS)
+    rivals = means.index.unique("method").intersection(list(RIVALS))
+    stack, best = means.loc["stack"], best_of(means, rivals)
     for coverage in (0.3, 1.0):
         print(f"Over each table's best rival, at coverage {coverage}:")
         each = means[coverage].unstack("method").div(best[coverage], axis=0)

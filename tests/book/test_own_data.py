@@ -184,7 +184,7 @@ def test_a_log_target_and_the_saved_model_in_a_new_process(run, sales, tmp_path)
     code = "\n".join([*setup, f"{last}.to_pickle('shown')"])
     subprocess.run([sys.executable, "-I", "-c", code], cwd=tmp_path, check=True)
     shown = pd.read_pickle(tmp_path / "shown")
-    assert_frame_equal(shown, result[list(shown)][:3])
+    assert_frame_equal(shown, result[["prediction", "accept"]][:3])
     with pytest.raises(ValueError, match="LOG_TARGET needs a positive"):
         run(sales.assign(Sold=sales["Size"] - 0.5).to_csv(), LOG_TARGET=True)
 

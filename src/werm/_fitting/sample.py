@@ -87,20 +87,22 @@ class Sample:
                 model, self.X, self.y, self.weights, self.groups, **more
             )
         except Exception as error:
-            if not self._fails_for_want_of_a_class(estimator):
+            absent = (
+                []
+                if self.classes is None
+                else np.setdiff1d(self.classes, self.y).tolist()
+            )
+            if not (absent and self._succeeds_with(absent, estimator)):
                 raise
             raise ValueError(
                 f"{estimator!r} failed on a fold that lacks the class "
-                f"{np.setdiff1d(self.classes, self.y).tolist()}. Some learners, such "
+                f"{absent}. Some learners, such "
                 "as XGBoost, need every class in every fold. Merge or drop the rare "
                 "class, or use another learner."
             ) from error
 
-    def _fails_for_want_of_a_class(self, estimator: Estimator) -> bool:
-        """Tell whether a failed fit succeeds once every class has a row."""
-        if self.classes is None or np.isin(self.classes, self.y).all():
-            return False
-        absent = np.setdiff1d(self.classes, self.y)
+    def _succeeds_with(self, absent: list[Any], estimator: Estimator) -> bool:
+        """Tell whether a failed fit works once each absent class has a row."""
         rows = np.arange(len(self) + len(absent)) % len(self)
         try:
             replace(self.take(rows), y=np.append(self.y, absent)).fit(estimator)

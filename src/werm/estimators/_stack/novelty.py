@@ -52,12 +52,12 @@ def learn_novelty(sample: Sample, residuals: Array, rows: Array, seed: int) -> N
     table = sample.read_X
     explained = _explained(table[rows], sample.y[rows], residuals[rows], seed)
     gap = _GAPS_TO_LEARN / (_GAPS_TO_LEARN + np.isnan(table.values).sum(axis=0))
-    ranges = np.transpose([_range(column) for column in table.values.T])
+    low, high, deviation = np.transpose([_range(each) for each in table.values.T])
     levels = {
         j: np.unique(table.values[:, j])
         for j in np.flatnonzero(table.is_category & (explained > 0)).tolist()
     }
-    return Novelty(explained, gap, *ranges, levels)
+    return Novelty(explained, gap, low, high, deviation, levels)
 
 
 def _range(column: Array) -> tuple[float, float, float]:
