@@ -3,6 +3,14 @@
 from werm.weights._known import KnownWeight
 from werm.weights._learning import learn_weights
 from werm.weights._margin import Margin
+from werm.weights._sources import weights_by_source
 from werm.weights._spread import InverseScale, InverseVariance
 
-__all__ = ["InverseScale", "InverseVariance", "KnownWeight", "Margin", "learn_weights"]
+__all__ = [
+    "InverseScale",
+    "InverseVariance",
+    "KnownWeight",
+    "Margin",
+    "learn_weights",
+    "weights_by_source",
+]

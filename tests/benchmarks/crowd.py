@@ -1,0 +1,102 @@
+"""Weights by source on real crowd labels: python crowd.py FOLDER
+
+The folder holds the music genre data of Rodrigues, Pereira and Ribeiro (2013), which
+has no licence and is not part of this project: music_genre_mturk.csv, with the columns
+id, annotator, class and the features, and music_genre_test.csv, without annotator.
+"""
+
+import argparse
+import warnings
+from pathlib import Path
+
+import joblib
+import numpy as np
+import pandas as pd
+from scipy.special import softmax
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from timing import report
+
+from werm import WermWarning
+from werm.model_selection import VFoldSearchCV
+from werm.weights import weights_by_source
+
+OURS = "source weights"
+
+
+def features(table):
+    return table.filter(like="feature").to_numpy()
+
+
+def tuned(labels, weights=None):
+    """Every method tunes its penalty on its own labels, in folds of whole songs."""
+    learner = make_pipeline(StandardScaler(), LogisticRegression(max_iter=500))
+    grid = {"logisticregression__C": [0.003, 0.01, 0.03, 0.1, 0.3]}
+    search = VFoldSearchCV(learner, grid, scoring="neg_log_loss")
+    search.fit(features(labels), labels["class"], weights, labels["id"])
+    return search.best_estimator_
+
+
+def consensus(labels, n_rounds, rng):
+    """Dawid and Skene's EM, started from the vote. With no rounds it is the vote."""
+    (song, _), (worker, _), (said, classes) = (
+        pd.factorize(labels[name]) for name in ("id", "annotator", "class")
+    )
+    belief = pd.crosstab(song, said, normalize="index").to_numpy()
+    for _ in range(n_rounds):
+        confusion = np.full((worker.max() + 1, len(classes), len(classes)), 0.1)
+        np.add.at(confusion, (worker, said), belief[song])
+        logs = np.log(confusion / confusion.sum(axis=1, keepdims=True))[worker, said]
+        evidence = pd.DataFrame(logs).groupby(song).sum().to_numpy()
+        belief = softmax(evidence + np.log(belief.mean(axis=0)), axis=1)
+    winners = (belief + 1e-9 * rng.random(belief.shape)).argmax(axis=1)
+    return labels.drop_duplicates("id").assign(**{"class": classes[winners]})
+
+
+def hits(labels, test, seed):
+    """Return whether each method gets each test song right."""
+    rng, erm = np.random.default_rng(seed), tuned(labels)
+    with warnings.catch_warnings(action="error", category=WermWarning):
+        columns = features(labels), labels["class"], labels["annotator"]
+        weights = weights_by_source(
+            erm, *columns, groups=labels["id"], random_state=seed
+        )
+    models = {
+        OURS: tuned(labels, weights),
+        "ERM": erm,
+        "worst dropped": tuned(labels[weights > np.quantile(weights, 0.3)]),
+    }
+    # With one label a song there is nothing to vote on, and both are ERM.
+    for name, n_rounds in [("majority vote", 0), ("Dawid-Skene", 30)]:
+        several = labels["id"].duplicated().any()
+        models[name] = tuned(consensus(labels, n_rounds, rng)) if several else erm
+    return pd.DataFrame(
+        {k: m.predict(features(test)) == test["class"] for k, m in models.items()}
+    )
+
+
+def print_results(title, right):
+    """The errors are over test songs, each averaged over the draws first."""
+    gains = (1.0 * right).rsub(1.0 * right[OURS], axis=0)
+    columns = {"accuracy": right.mean(), "our gain": gains.mean(), "error": gains.sem()}
+    print(title, pd.DataFrame(columns).round(3), sep="\n")
+    report("gain over ERM", gains["ERM"].mean(), at_least=0.05)
+    report(
+        "gain over the best control", gains.drop(columns=OURS).mean().min(), at_least=0
+    )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    folder = parser.parse_args().folder
+    labels, test = (
+        pd.read_csv(folder / f"music_genre_{n}.csv") for n in ("mturk", "test")
+    )
+    print_results("All labels", hits(labels, test, 0))
+    draws = joblib.Parallel(n_jobs=-1)(
+        joblib.delayed(hits)(labels.groupby("id").sample(random_state=seed), test, seed)
+        for seed in range(20)
+    )
+    print_results("One label a song", pd.concat(draws).groupby(level=0).mean())

@@ -1,0 +1,68 @@
+"""Weights by source over ERM, on the real tables with 12 simulated sources."""
+
+import warnings
+
+import joblib
+import numpy as np
+import pandas as pd
+from real_data import CLASSIFICATION, HELD_BACK, TUNED_ON, geometric_mean, split
+from timing import report
+
+from werm import WermWarning
+from werm.learners import BoostedClassifier, BoostedRegressor
+from werm.weights import weights_by_source
+
+# Each source's fault: the share of labels drawn at random, or the standard deviation of
+# the noise that it adds, over that of y.
+FAULTS = {
+    "9 poor": {"classes": [0] * 3 + [0.7] * 9, "numbers": [0] * 3 + [1] * 9},
+    "9 middling": {"classes": [0] * 3 + [0.35] * 9, "numbers": [0] * 3 + [0.5] * 9},
+    "all alike": {"classes": [0.35] * 12, "numbers": [0.5] * 12},
+}
+
+
+def measure(task, table, seed, case):
+    X, y, X_test, y_test = split(table, seed)
+    rng, n = np.random.default_rng(seed), len(y)
+    sources = rng.integers(12, size=n)
+    fault = np.array(FAULTS[case][task])[sources]
+    if task == "classes":
+        learner = BoostedClassifier(random_state=seed)
+        y = np.where(rng.random(n) < fault, rng.choice(np.unique(y), n), y)
+    else:
+        learner, y = BoostedRegressor(), y + fault * y.std() * rng.normal(size=n)
+
+    def error(weights):
+        prediction = learner.fit(X, y, weights).predict(X_test)
+        wrong = prediction != y_test if task == "classes" else prediction - y_test
+        return np.mean(wrong**2)
+
+    with warnings.catch_warnings(action="ignore", category=WermWarning):
+        weights = weights_by_source(learner, X, y, sources, random_state=seed)
+    labels = {"task": task, "case": case, "table": table[1]}
+    return labels | {"ERM": error(None), "weighted": error(weights)}
+
+
+if __name__ == "__main__":
+    tables = {"classes": CLASSIFICATION, "numbers": TUNED_ON + HELD_BACK}
+    rows = joblib.Parallel(n_jobs=-1)(
+        joblib.delayed(measure)(task, table, seed, case)
+        for task in tables
+        for table in tables[task]
+        for seed in range(2)
+        for case in FAULTS
+    )
+    means = pd.DataFrame(rows).groupby(["task", "case", "table"], sort=False).mean()
+    ratios = means["weighted"] / means["ERM"]
+    targets = {
+        "9 poor": {"classes": 0.93, "numbers": 0.6},
+        "all alike": dict.fromkeys(tables, 1.01),
+    }
+    for (task, case), part in ratios.groupby(["task", "case"]):
+        mean = geometric_mean(part)
+        print(
+            f"{task}, {case}: {mean:.3f} ± {mean * np.log(part).sem():.3f}, median "
+            f"{part.median():.2f}, worst {part.max():.2f}, {(part < 1).sum()} of {len(part)} won"
+        )
+        if case in targets:
+            report("    over ERM", mean, at_most=targets[case][task])
