@@ -23,6 +23,10 @@ parts:
     chapters:
       - file: book/stacking
       - file: book/real-data
+  - caption: Where weighting pays most
+    chapters:
+      - file: book/sources
+      - file: book/coefficients
   - caption: From a prediction to a decision
     chapters:
       - file: book/abstention

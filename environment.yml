@@ -17,6 +17,7 @@ dependencies:
   - scikit-learn>=1.7
   - scipy>=1.13
   - seaborn>=0.13
+  - statsmodels>=0.14
   - threadpoolctl>=3.5
   - tqdm>=4.66
   - pip

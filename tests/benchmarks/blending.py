@@ -1,4 +1,4 @@
-"""Blended over ERM squared error on real tables, with the same test rows."""
+"""Blended and weighted over ERM squared error on real tables, with the same test rows."""
 
 import joblib
 import numpy as np
@@ -24,15 +24,15 @@ LEARNERS = {
 
 
 def ratios(learner, table, n_splits):
-    risks = np.zeros((2, len(COVERAGES)))
+    risks = np.zeros((3, len(COVERAGES)))
     for seed, X, X_test, y, y_test in splits(*table, n_splits):
         model = BlendedERMRegressor(learner, random_state=seed).fit(X, y)
         confidence = model.score_samples(X_test)
         risks += [
             selective_risk((fit.predict(X_test) - y_test) ** 2, confidence, COVERAGES)
-            for fit in (model.erm_estimator_, model)
+            for fit in (model.erm_estimator_, model, model.estimator_)
         ]
-    return risks[1] / risks[0]
+    return risks[1:] / risks[0]
 
 
 if __name__ == "__main__":
@@ -42,9 +42,13 @@ if __name__ == "__main__":
                 joblib.delayed(ratios)(learner, table, n_splits) for table in tables
             )
             names = [table[1] for table in tables]
-            result = pd.DataFrame(joblib.Parallel(n_jobs=-1)(tasks), names, COVERAGES)
+            both = np.array(joblib.Parallel(n_jobs=-1)(tasks))
+            result, unblended = (
+                pd.DataFrame(both[:, k], names, COVERAGES) for k in (0, 1)
+            )
             result.loc["geometric mean"] = result.apply(geometric_mean)
             print(f"{title}{name}\n{result.round(3)}")
+            print("unblended:", unblended.apply(geometric_mean).round(3).to_dict())
             if tables is REGRESSION:
                 report("mean at 0.3", result.loc["geometric mean", 0.3], at_most=target)
             report("worst ratio", result.max(axis=None), at_most=1.03)

@@ -62,7 +62,8 @@ if __name__ == "__main__":
         mean = geometric_mean(part)
         print(
             f"{task}, {case}: {mean:.3f} ± {mean * np.log(part).sem():.3f}, median "
-            f"{part.median():.2f}, worst {part.max():.2f}, {(part < 1).sum()} of {len(part)} won"
+            f"{part.median():.2f}, worst {part.max():.2f}, "
+            f"{(part < 1).sum()} of {len(part)} won"
         )
         if case in targets:
             report("    over ERM", mean, at_most=targets[case][task])

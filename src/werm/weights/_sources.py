@@ -32,7 +32,7 @@ def weights_by_source(
     groups: ArrayLike | None = None,
     random_state: Seed = None,
 ) -> Array:
-    """Return training weights of mean 1, from who labelled each row or what measured it.
+    """Return training weights of mean 1, from who or what supplied each y.
 
     The source is known in training only, so no weight model on X can see it. This
     cross-fits ``estimator``, and judges each source against those predictions. For a
@@ -142,7 +142,7 @@ def _reliabilities(beyond_chance: Array, source: Array) -> Array:
     sizes, means = _sizes_and_means(beyond_chance, source)
     # A row that is alone in its source says nothing of the spread within one.
     spread = np.sum((beyond_chance - means[source]) ** 2) / max(1, np.sum(sizes - 1))
-    scores = _drawn_in(means, (spread + 1e-12) / sizes, sizes).clip(min=0)
+    scores = _drawn_in(means, (spread + 1e-12) / sizes, sizes)[0].clip(min=0)
     if scores.max() > 1e-9:
         return scores
     warn(
@@ -161,7 +161,8 @@ def _precisions(residuals: Array, source: Array) -> Array:
     spread = np.sum((squares / means[source] - 1) ** 2) / max(1, np.sum(sizes - 1))
     shapes = sizes / max(2, spread)
     logs = np.log(means * shapes) - digamma(shapes)
-    return np.exp(-_drawn_in(logs, polygamma(1, shapes), sizes))
+    expected, doubt = _drawn_in(logs, polygamma(1, shapes), sizes)
+    return np.exp(-expected - doubt / 2)  # one over the expected variance
 
 
 def _sizes_and_means(values: Array, source: Array) -> tuple[Array, Array]:
@@ -169,8 +170,8 @@ def _sizes_and_means(values: Array, source: Array) -> tuple[Array, Array]:
     return sizes, np.bincount(source, values) / sizes
 
 
-def _drawn_in(scores: Array, variances: Array, sizes: Array) -> Array:
-    """Return each source's expected true score, if the true scores are Gaussian."""
+def _drawn_in(scores: Array, variances: Array, sizes: Array) -> tuple[Array, Array]:
+    """Return each true score's mean and variance, if true scores are Gaussian."""
     # With one row, a poor source and an unlucky one look the same.
     known, precision, between = scores[sizes > 1], 1 / variances[sizes > 1], 0.0
     if len(known) > 1:
@@ -178,4 +179,5 @@ def _drawn_in(scores: Array, variances: Array, sizes: Array) -> Array:
         scale = precision.sum() - precision @ precision / precision.sum()
         between = max(0, (scatter - (len(known) - 1)) / scale)
     average = np.average(scores, weights=1 / (between + variances))
-    return average + (scores - average) * between / (between + variances)
+    kept = between / (between + variances)
+    return average + kept * (scores - average), kept * variances
