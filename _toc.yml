@@ -9,10 +9,12 @@ parts:
     chapters:
       - file: book/why-weights
       - file: book/proof
+      - file: book/thresholds
       - file: book/classification
       - file: book/erm-fails
       - file: book/regression
       - file: book/general-case
+      - file: book/beyond
       - file: book/limits
   - caption: V-fold cross-validation
     chapters:

@@ -63,9 +63,22 @@ def test_fixed_point_is_one():
 def test_table_1():
     settings = {"gamma": 0.1, "level": 0.5, "mass": 0.99}
     classification = theory.risk_bounds("classification", 0.01, **settings)
-    expected = np.array([[0.1, 0.1], [0.1 / 0.99, 0.02 / 0.99], [0.1, 0.04]])
+    expected = np.array([[0.1, 0.1], [0.1 / 0.99, 0.02 / 0.99], [0.04, 0.04]])
     assert_allclose(classification, expected)
+    expected[2, 0] = 0.01 / 0.5 + 0.01 / (0.5 * 0.1) ** 0.5
     assert_allclose(theory.risk_bounds("regression", 0.01, **settings), expected)
+
+
+@pytest.mark.parametrize("gamma", [1e-2, 1e-4, 1e-6])
+def test_one_wild_row_costs_erm_the_order_of_its_diminishing_bound(gamma):
+    # A constant is fitted to one row of size 1 / sqrt(gamma) and to `quiet` exact ones.
+    n, quiet = 2**20, np.arange(10_000)
+    fits = np.minimum(gamma**-0.5 / (quiet + 1), 1)
+    worst = np.max(fits**2 * (quiet + 1) / n)
+    bounds = theory.risk_bounds(
+        "regression", 1 / n, gamma=gamma, level=1, mass=1 - 1 / n
+    )
+    assert 0.9 < worst / bounds.loc["diminishing", "erm"] <= 1
 
 
 def test_what_counts_as_diminishing_depends_on_the_task():

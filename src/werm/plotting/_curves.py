@@ -95,7 +95,7 @@ def plot_comparison(
     low, high = table["ratio_low"], table["ratio_high"]
     ax.fill_between(table["coverage"], low, high, color=style["color"], **_BAND)
     ax.axhline(1, color="grey", linewidth=0.8)
-    ax.set(xlabel="coverage", ylabel="risk ÷ risk of ERM")
+    ax.set(xlabel="coverage", ylabel="risk over that of ERM")
     ax.legend()
     return ax
 

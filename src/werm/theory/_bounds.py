@@ -1,6 +1,6 @@
 """Rates from Zhang et al. (2024). The paper gives no constants, so the caller does."""
 
-from math import log
+from math import log, sqrt
 
 import pandas as pd
 
@@ -18,8 +18,10 @@ def risk_bounds(
 ) -> pd.DataFrame:
     """Return Table 1: bounds on the excess risk after about ``1 / epsilon`` rows.
 
-    The paper's regression entries are larger by a needless factor ``1 / gamma``.
-    Without it the two tasks differ only in what counts as diminishing.
+    The paper's regression entries are larger by a needless factor ``1 / gamma``. Its
+    last row also overcharges ERM, which gains from scarce noise too: it then matches
+    weighted ERM in classification, and is of order ``epsilon / sqrt(level * gamma)``
+    in regression.
 
     Parameters
     ----------
@@ -73,11 +75,13 @@ def risk_bounds(
     scale = constant * epsilon
     erm, weighted = scale / gamma, scale / level
     diminishing = (1 - mass) * level ** (2 if classify else 1) <= epsilon
+    # The region and the rest each add a term.
+    rest = weighted if classify else sqrt(erm * weighted)
+    scarce = [weighted + rest, 2 * weighted]
     rows = {
         "overall": [erm, erm],
         "region": [erm / mass, weighted / mass],
-        # The region and the rest each add one such term.
-        "diminishing": [erm, 2 * weighted] if diminishing else [float("nan")] * 2,
+        "diminishing": scarce if diminishing else [float("nan")] * 2,
     }
     return pd.DataFrame.from_dict(rows, orient="index", columns=["erm", "weighted"])
 
