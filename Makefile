@@ -28,7 +28,7 @@ chapter: $(READY)
 test: $(READY)
 	$(BIN)/pytest -n 2 --dist worksteal -q
 
-# Needs a built site, and Chromium on the PATH.
+# Needs a built site, and Chromium and Firefox on the PATH.
 test-site: $(READY)
 	$(BIN)/pytest -n 2 --dist worksteal -q -m site
 
@@ -45,9 +45,9 @@ bench: $(READY)
 	$(INSTALL) --editable ".[bench]"
 	set -e; for name in $(BENCH); do echo "== $$name"; $(BIN)/python tests/benchmarks/$$name.py; done
 
-# Copies the built index page's figure to where the README shows it.
+# Copies the frame that the built index page opens with to where the README shows it.
 headline:
-	cp _build/html/$$(grep -o '_images/[0-9a-f]*\.png' _build/html/book/index.html | head -n 1) book/_static/headline.png
+	grep -o '100%" src="data:image/webp;base64,[^"]*' _build/html/book/index.html | cut -d, -f2 | base64 --decode > book/_static/headline.webp
 
 clean:
 	rm -rf _build book/reference/generated

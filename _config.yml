@@ -56,7 +56,7 @@ sphinx:
     # Prompts and output are not copied.
     copybutton_exclude: .linenos, .gp, .go
     html_css_files: [book.css]
-    html_js_files: [enlarge-plots.js, wide-content.js]
+    html_js_files: [close-contents.js, enlarge-plots.js, wide-content.js]
     html_static_path: [book/_static]
     myst_heading_anchors: 2
     nb_code_prompt_hide: Hide code

@@ -26,5 +26,5 @@ dependencies:
       - skrub>=0.11
       - sphinx-book-theme==1.2.0
       - sphinx-mathjax-offline>=0.0.2
-      - sphinx-proof>=0.4
+      - sphinx-proof>=0.4,<0.5
       - -e .

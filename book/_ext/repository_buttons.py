@@ -1,4 +1,4 @@
-"""Point the Binder and source buttons at the repository, if it has an address."""
+"""Point the buttons and the Install page at the repository, if it has an address."""
 
 import re
 import subprocess
@@ -42,6 +42,13 @@ def add_buttons(app, config):
     )
 
 
+def add_clone_command(app, docname, source):
+    if address := app.config.html_theme_options["repository_url"]:
+        folder = address.rpartition("/")[2]
+        command = f"```sh\ngit clone {address}\ncd {folder}\n```"
+        source[0] = source[0].replace("<!-- clone command -->", command)
+
+
 def drop_source_button(app, pagename, templatename, context, doctree):
     """A generated API page has no file in the repository."""
     if "/generated/" in pagename:
@@ -51,5 +58,6 @@ def drop_source_button(app, pagename, templatename, context, doctree):
 def setup(app):
     app.add_config_value("werm_repository_url", "", "html")
     app.connect("config-inited", add_buttons)
+    app.connect("source-read", add_clone_command)
     app.connect("html-page-context", drop_source_button, priority=400)
     return {"parallel_read_safe": True}

@@ -1,4 +1,4 @@
-"""Title each result as the paper numbers it, and link every mention to its box.
+"""Title each result as the paper numbers it, and lead mentions and searches to it.
 
 A chapter writes ``{prf:theorem} 4.5, weighted ERM``, which JupyterLab can also show.
 """
@@ -13,6 +13,7 @@ from sphinx.util.nodes import make_refnode
 
 NUMBER = r"\d+(?:\.\d+)?"
 NUMBERED_TITLE = re.compile(rf" \(({NUMBER}), ")
+EXHIBIT = re.compile(r"\b(?:Table|Figure) \d+")
 # One result or a list, as in "Theorems 4.1, 4.3 and 4.5".
 MENTION = re.compile(
     rf"\b(Assumption|Corollary|Lemma|Theorem)(?:\s{NUMBER}"
@@ -40,10 +41,7 @@ class TitleBoxes(SphinxTransform):
                 name = f"{name} {match[1]}"
                 rest = [nodes.Text(" (" + rest[0][match.end() :]), *rest[1:]]
                 page.setdefault("results", {})[name] = anchor
-                # The search ranks a main index entry above any other match.
-                content += addnodes.index(
-                    entries=[("single", name, anchor, "main", None)]
-                )
+                content += found_first(anchor, name, *re.findall(r"\d+\.\d+", name))
             heading = nodes.title("", "", nodes.strong(text=name), *rest)
             box = nodes.admonition(
                 "", heading, content, ids=[anchor], classes=old["classes"]
@@ -51,6 +49,23 @@ class TitleBoxes(SphinxTransform):
             old.parent.replace(old, box)
             # Lets a Markdown link end in "#label", as it may for a heading.
             page.setdefault("myst_slugs", {})[anchor] = (old.line, anchor, name)
+
+
+class IndexTablesAndFigures(SphinxTransform):
+    """Send a search for "Table 1" to the section that is headed by it."""
+
+    default_priority = 200
+
+    def apply(self):
+        for section in self.document.findall(nodes.section):
+            if match := EXHIBIT.search(section[0].astext()):
+                section += found_first(section["ids"][0], match[0])
+
+
+def found_first(anchor, *queries):
+    """The search ranks a main index entry above any other match."""
+    entries = [("single", query, anchor, "main", None) for query in queries]
+    return addnodes.index(entries=entries)
 
 
 def is_box(node):
@@ -101,5 +116,6 @@ class LinkMentions(SphinxPostTransform):
 
 def setup(app):
     app.add_transform(TitleBoxes)
+    app.add_transform(IndexTablesAndFigures)
     app.add_post_transform(LinkMentions)
     return {"parallel_read_safe": True}

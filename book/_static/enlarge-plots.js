@@ -14,7 +14,7 @@ document.addEventListener("DOMContentLoaded", () => {
     dialog.showModal();
   }
 
-  for (const plot of document.querySelectorAll("article figure > img")) {
+  for (const plot of document.querySelectorAll("article :is(figure, .werm-slider) > img")) {
     plot.tabIndex = 0;
     plot.title = "Enlarge";
     plot.addEventListener("click", () => enlarge(plot));

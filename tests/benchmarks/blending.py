@@ -1,4 +1,4 @@
-"""Blended and weighted over ERM squared error on real tables, with the same test rows."""
+"""Blended and weighted squared error over ERM's, on the same rows of real tables."""
 
 import joblib
 import numpy as np

@@ -1,5 +1,6 @@
 """Weights by source over ERM, on the real tables with 12 simulated sources."""
 
+import sys
 import warnings
 
 import joblib
@@ -16,23 +17,25 @@ from werm.weights import weights_by_source
 # the noise that it adds, over that of y.
 FAULTS = {
     "9 poor": {"classes": [0] * 3 + [0.7] * 9, "numbers": [0] * 3 + [1] * 9},
+    "9 very poor": {"classes": [0] * 3 + [0.9] * 9, "numbers": [0] * 3 + [3] * 9},
     "9 middling": {"classes": [0] * 3 + [0.35] * 9, "numbers": [0] * 3 + [0.5] * 9},
     "all alike": {"classes": [0.35] * 12, "numbers": [0.5] * 12},
 }
 
 
 def measure(task, table, seed, case):
-    X, y, X_test, y_test = split(table, seed)
-    rng, n = np.random.default_rng(seed), len(y)
+    X, truth, X_test, y_test = split(table, seed)
+    rng, n = np.random.default_rng(seed), len(truth)
     sources = rng.integers(12, size=n)
     fault = np.array(FAULTS[case][task])[sources]
     if task == "classes":
         learner = BoostedClassifier(random_state=seed)
-        y = np.where(rng.random(n) < fault, rng.choice(np.unique(y), n), y)
+        y = np.where(rng.random(n) < fault, rng.choice(np.unique(truth), n), truth)
     else:
-        learner, y = BoostedRegressor(), y + fault * y.std() * rng.normal(size=n)
+        learner = BoostedRegressor()
+        y = truth + fault * truth.std() * rng.normal(size=n)
 
-    def error(weights):
+    def error(y, weights=None):
         prediction = learner.fit(X, y, weights).predict(X_test)
         wrong = prediction != y_test if task == "classes" else prediction - y_test
         return np.mean(wrong**2)
@@ -40,7 +43,8 @@ def measure(task, table, seed, case):
     with warnings.catch_warnings(action="ignore", category=WermWarning):
         weights = weights_by_source(learner, X, y, sources, random_state=seed)
     labels = {"task": task, "case": case, "table": table[1]}
-    return labels | {"ERM": error(None), "weighted": error(weights)}
+    errors = {"ERM": error(y), "weighted": error(y, weights), "flawless": error(truth)}
+    return labels | errors
 
 
 if __name__ == "__main__":
@@ -50,7 +54,7 @@ if __name__ == "__main__":
         for task in tables
         for table in tables[task]
         for seed in range(2)
-        for case in FAULTS
+        for case in sys.argv[1:] or FAULTS
     )
     means = pd.DataFrame(rows).groupby(["task", "case", "table"], sort=False).mean()
     ratios = means["weighted"] / means["ERM"]
@@ -65,5 +69,7 @@ if __name__ == "__main__":
             f"{part.median():.2f}, worst {part.max():.2f}, "
             f"{(part < 1).sum()} of {len(part)} won"
         )
+        floor = (means["flawless"] / means["ERM"])[part.index]
+        print(f"    flawless sources would give {geometric_mean(floor):.3f}")
         if case in targets:
             report("    over ERM", mean, at_most=targets[case][task])

@@ -11,6 +11,7 @@ from urllib.parse import unquote
 
 import nbformat
 import pytest
+from bs4 import BeautifulSoup
 
 pytestmark = pytest.mark.site
 ROOT = Path(__file__).parents[2]
@@ -23,9 +24,12 @@ def miniature(tmp_path):
     for file in ("_config.yml", "book/refs.bib"):
         shutil.copy(ROOT / file, tmp_path / file)
     pages = [{"file": f"book/{name}"} for name in ("one", "two", "reference/api")]
+    pages.append({"file": "book/install"})
     toc = {"format": "jb-book", "root": "book/index", "chapters": pages}
     (tmp_path / "_toc.yml").write_text(json.dumps(toc))
     (tmp_path / "book/index.md").write_text("# Index\n")
+    install = (ROOT / "book/install.md").read_text()
+    (tmp_path / "book/install.md").write_text(install.partition("\n## ")[0])
     (tmp_path / "book/reference").mkdir()
     (tmp_path / "book/reference/api.md").write_text(
         "# API\n\n- `werm.selective.augrc`\n"
@@ -83,7 +87,10 @@ def test_buttons_and_downloads_lead_to_the_repository(miniature):
     sources = re.findall(r'github\.com/made-up/book/blob/main/([^"?]+)', html)
     notebooks = {"book/one.ipynb", "book/two.ipynb"}
     assert set(map(unquote, launches)) == notebooks
-    assert set(sources) == {"book/index.md", "book/reference/api.md", *notebooks}
+    texts = {"book/index.md", "book/install.md", "book/reference/api.md"}
+    assert set(sources) == texts | notebooks
+    install = BeautifulSoup(page(miniature, "install"), "html.parser")
+    assert install.pre.text == "git clone https://github.com/made-up/book\ncd book\n"
     assert "secret" not in html
 
     download = nbformat.read(miniature / "_build/html/_sources/book/one.ipynb", 4)
@@ -144,6 +151,7 @@ def test_one_chapter_rebuilds_alone_and_without_a_remote_has_no_buttons(miniatur
     assert build(miniature, WERM_CHAPTER="one").returncode == 0
     assert "42 computed" in page(miniature, "one")
     assert not re.search(r"mybinder|github\.com", page(miniature, "one"))
+    assert "<pre>" not in page(miniature, "install")
 
     write_chapter(miniature, "two", "print(6 * 8, 'computed')")
     assert build(miniature, WERM_CHAPTER="two").returncode == 0

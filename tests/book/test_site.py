@@ -1,4 +1,4 @@
-"""The built site, as a reader meets it in Chromium."""
+"""The built site, as a reader meets it in Chromium and in Firefox."""
 
 import doctest
 import functools
@@ -21,7 +21,11 @@ ROOT = Path(__file__).parents[2]
 SITE = ROOT / "_build/html"
 PAGES = re.findall(r"(?:file|root): (\S+)", (ROOT / "_toc.yml").read_text())
 PAGES += ["book/reference/generated/werm.WeightedERMRegressor"]
-WIDTHS = {"desktop": 1400, "phone": 390}
+WIDTHS = {"desktop": 1280, "phone": 390}
+BROWSERS = {
+    "chromium": ["chromium", "google-chrome"],
+    "firefox": ["firefox-esr", "firefox"],
+}
 BLOCKS = "article :is(div.math, .text_html, .pst-scrollable-table-container)"
 # Typesetting a long chapter can hold up a busy machine for many seconds.
 expect.set_options(timeout=30_000)
@@ -42,15 +46,19 @@ def address():
         server.shutdown()
 
 
-@pytest.fixture(scope="module")
-def browser():
-    path = shutil.which("chromium") or shutil.which("google-chrome")
-    assert path, "Install Chromium."
+@pytest.fixture(scope="module", params=BROWSERS)
+def browser(request):
+    path = next(filter(None, map(shutil.which, BROWSERS[request.param])), None)
+    assert path, f"Install {request.param}."
     with sync_playwright() as playwright:
-        # Scrollbars take up room, as they do on Windows and Linux.
-        yield playwright.chromium.launch(
-            executable_path=path, ignore_default_args=["--hide-scrollbars"]
-        )
+        if request.param == "firefox":
+            # This channel drives an ordinary Firefox, and not Playwright's own build.
+            yield playwright.firefox.launch(executable_path=path, channel="moz-firefox")
+        else:
+            # Scrollbars take up room, as they do on Windows and Linux.
+            yield playwright.chromium.launch(
+                executable_path=path, ignore_default_args=["--hide-scrollbars"]
+            )
 
 
 @pytest.fixture(params=WIDTHS)
@@ -59,7 +67,6 @@ def page(request, browser, address):
     context = browser.new_context(
         base_url=address,
         viewport={"width": WIDTHS[request.param], "height": 900},
-        permissions=["clipboard-read", "clipboard-write"],
     )
     tab, faults = context.new_page(), []
 
@@ -89,6 +96,23 @@ def settle(page):
             for (let i = 0; i < 4; i++) await new Promise(requestAnimationFrame);
         }"""
     )
+
+
+def wider_than_their_box(blocks):
+    return blocks.evaluate_all(
+        """blocks => blocks.filter(block => block.scrollWidth > block.clientWidth + 1)
+            .map(block => block.innerText.slice(0, 80))"""
+    )
+
+
+def pasted(page):
+    """Return what the clipboard gives when it is pasted into a new field."""
+    page.evaluate(
+        "document.querySelector('article').append(document.createElement('textarea'))"
+    )
+    field = page.locator("article > textarea")
+    field.press("Control+v")
+    return field.input_value()
 
 
 @pytest.mark.parametrize("name", PAGES)
@@ -127,11 +151,9 @@ def test_math_renders_and_nothing_overflows(page, name):
 
     page.locator("article details").evaluate_all("all => all.forEach(d => d.open = 1)")
     settle(page)
-    cut_off = page.locator(BLOCKS).evaluate_all(
-        """blocks => blocks.filter(block => block.scrollWidth > block.clientWidth + 1)
-            .map(block => block.innerText.slice(0, 80))"""
-    )
-    assert cut_off == []
+    assert wider_than_their_box(page.locator(BLOCKS)) == []
+    if page.viewport_size["width"] == WIDTHS["desktop"]:
+        assert wider_than_their_box(page.locator("article .cell_input pre")) == []
 
 
 def test_no_line_starts_with_the_comma_after_a_formula(page):
@@ -183,7 +205,8 @@ def test_search(page):
 
 
 @pytest.mark.parametrize(
-    ("query", "chapter"), [("Theorem 4.5", "regression"), ("Lemma 1", "general-case")]
+    ("query", "chapter"),
+    [("Theorem 4.5", "regression"), ("4.5", "regression"), ("Lemma 1", "general-case")],
 )
 def test_search_for_a_result_gives_its_box_first(page, query, chapter):
     page.goto(f"search.html?q={query}")
@@ -193,6 +216,26 @@ def test_search_for_a_result_gives_its_box_first(page, query, chapter):
     first.locator("a").click()
     expect(page).to_have_url(re.compile(f"book/{chapter}.html#"))
     expect(page.locator(".proof:target > .admonition-title")).to_contain_text(query)
+
+
+def test_search_for_a_table_gives_its_section_first(page):
+    page.goto("search.html?q=Table 1")
+    page.locator("#search-results li a").first.click()
+    expect(page).to_have_url(re.compile("why-weights.html#table-1$"))
+
+
+def test_the_contents_leave_a_chosen_section_in_view(page):
+    page.goto("book/regression.html")
+    if page.viewport_size["width"] == WIDTHS["phone"]:
+        page.locator(".secondary-toggle:visible").click()
+    page.locator(".page-toc:visible").get_by_role("link", name="Summary").click()
+    expect(page.locator("dialog[open]")).to_have_count(0)
+    expect(page.locator("#summary > h2")).to_be_in_viewport()
+
+
+def test_see_also_is_not_clipped(page):
+    page.goto("book/reference/generated/werm.learners.stack_learners.html")
+    assert wider_than_their_box(page.locator(".seealso, .seealso dl")) == []
 
 
 def test_a_wide_formula_says_that_it_scrolls(page):
@@ -228,9 +271,10 @@ def test_a_wide_table_says_so_and_keeps_its_index_in_view(page):
     expect(page.get_by_text("first row")).to_be_in_viewport(ratio=0.9)
 
 
-def test_a_plot_enlarges_by_tap_and_by_keyboard(page):
-    page.goto("book/start-here.html")
-    plot = page.locator(".cell_output figure > img:visible").first
+@pytest.mark.parametrize("name", ["start-here", "index"], ids=["plain", "slider"])
+def test_a_plot_enlarges_by_tap_and_by_keyboard(page, name):
+    page.goto(f"book/{name}.html")
+    plot = page.locator(".cell_output figure img:visible").first
     enlarged = page.locator(".enlarged-plot img")
     plot.click()
     assert enlarged.bounding_box()["width"] > plot.bounding_box()["width"]
@@ -254,7 +298,7 @@ def test_an_api_example_is_copied_without_prompts_or_output(page):
     example = page.locator(".doctest").first
     example.hover()
     example.locator(".copybtn").click()
-    copied = page.evaluate("navigator.clipboard.readText()")
+    copied = pasted(page)
     examples = doctest.DocTestParser().get_examples(aurc.__doc__)
     assert copied.strip() == "".join(each.source for each in examples).strip()
 
@@ -264,7 +308,7 @@ def test_copy_button(page):
     cell = page.locator(".tag_standalone .cell_input")
     cell.hover()
     cell.locator(".copybtn").click()
-    copied = page.evaluate("navigator.clipboard.readText()")
+    copied = pasted(page)
     assert copied.strip() == cell.locator("pre").inner_text().strip()
 
 
