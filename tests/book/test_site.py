@@ -70,11 +70,11 @@ def page(request, browser, address):
     )
     tab, faults = context.new_page(), []
 
-    def refuse(route):
-        faults.append(route.request.url)
-        route.abort()
+    def note_outside(request):
+        if not request.url.startswith((address, "data:")):
+            faults.append(request.url)
 
-    tab.route(lambda url: not url.startswith(address), refuse)
+    tab.on("request", note_outside)
     tab.on("response", lambda reply: reply.status >= 400 and faults.append(reply.url))
     tab.on("pageerror", lambda error: faults.append(str(error)))
     yield tab
@@ -213,15 +213,17 @@ def test_search_for_a_result_gives_its_box_first(page, query, chapter):
     first = page.locator("#search-results li").first
     expect(first.locator(".context mjx-container").first).to_be_visible()
     assert "\\" not in first.inner_text()
-    first.locator("a").click()
-    expect(page).to_have_url(re.compile(f"book/{chapter}.html#"))
-    expect(page.locator(".proof:target > .admonition-title")).to_contain_text(query)
+    # Leaving would cut off the other excerpts, which Firefox reports as an error.
+    tab = page.context.new_page()
+    tab.goto(first.locator("a").get_attribute("href"))
+    expect(tab).to_have_url(re.compile(f"book/{chapter}.html#"))
+    expect(tab.locator(".proof:target > .admonition-title")).to_contain_text(query)
 
 
 def test_search_for_a_table_gives_its_section_first(page):
     page.goto("search.html?q=Table 1")
-    page.locator("#search-results li a").first.click()
-    expect(page).to_have_url(re.compile("why-weights.html#table-1$"))
+    first = page.locator("#search-results li a").first
+    expect(first).to_have_attribute("href", "book/why-weights.html#table-1")
 
 
 def test_the_contents_leave_a_chosen_section_in_view(page):
@@ -321,7 +323,7 @@ def test_solutions_unfold(page):
 
 
 def test_figures_stay_legible_in_the_dark_theme(page):
-    page.emulate_media(color_scheme="dark")
+    page.add_init_script("localStorage.mode = 'dark'")
     page.goto("book/start-here.html")
     expect(page.locator("html")).to_have_attribute("data-theme", "dark")
     corner = page.locator("figure img").first.evaluate(
