@@ -52,10 +52,10 @@ class FirstColumn(BaseEstimator):
     score_samples = predict
 
 
-STACKED = [type(learner) for _, learner in stack_learners()]
+STACKED = {name: type(learner) for name, learner in stack_learners()}
 ESTIMATORS = [
     Abstainer(FrozenEstimator(FirstColumn().fit()), coverage=0.5),
-    *(kind() for kind in STACKED),
+    *(kind() for kind in STACKED.values()),
     WeightedERMRegressor(cv=2),
     WeightedERMClassifier(weight_fit="same"),
     *(
@@ -117,8 +117,8 @@ def expected_failures(estimator):
         }
     if params.get("weight_fit") == "split":
         reason = "The random halves differ when rows are repeated."
-    elif isinstance(estimator, StackedERMRegressor) or type(estimator) in STACKED:
-        reason = "Its trees count rows, not weight, and its ridge draws rows."
+    elif type(estimator) in (STACKED["boosting"], STACKED["ridge"]):
+        reason = "The booster counts rows, not weight, and the ridge draws rows."
     elif isinstance(estimator, BoostedRegressor) or (
         "weight_model" in params and params["estimator"] is None
     ):

@@ -18,7 +18,8 @@ _FEWEST_DISTINCT = 30
 
 
 def warn_of_repeats(sample: Sample) -> None:
-    if sample.groups is not None or sparse.issparse(sample.X) or sample.X.shape[2:]:
+    has_columns = sample.X.shape[1:2] != (0,) and not sample.X.shape[2:]
+    if sample.groups is not None or sparse.issparse(sample.X) or not has_columns:
         return
     n_rows, rng, most_values = len(sample), np.random.default_rng(0), 0
     rows, by_chance = np.zeros((2, n_rows), dtype=np.int64)
