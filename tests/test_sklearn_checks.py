@@ -120,7 +120,7 @@ def expected_failures(estimator):
     elif type(estimator) in (STACKED["boosting"], STACKED["ridge"]):
         reason = "The booster counts rows, not weight, and the ridge draws rows."
     elif isinstance(estimator, BoostedRegressor) or (
-        "weight_model" in params and params["estimator"] is None
+        "weight_fit" in params and params["estimator"] is None
     ):
         reason = "Boosting counts rows, not weight, towards a leaf's minimum size."
     elif "n_steps" in params:

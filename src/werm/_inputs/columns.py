@@ -44,11 +44,9 @@ class Ordered:
         if self.kind == NUMBERS:
             return NUMBERS, pd.to_numeric(words, errors="coerce").to_numpy(np.float64)
         if self.kind == DURATIONS:
-            return DURATIONS, seconds(pd.to_timedelta(words, errors="coerce").values)
+            return DURATIONS, seconds(pd.to_timedelta(words, errors="coerce"))
         dates = parse_dates(words, self.date_format)
-        return _DATES[any(map(is_zoned, words[dates.notna()][:1]))], seconds(
-            dates.values
-        )
+        return _DATES[any(map(is_zoned, words[dates.notna()][:1]))], seconds(dates)
 
     def _from_text(self, column: pd.Series) -> tuple[str, Array]:
         codes, words, counts = _words(column)
@@ -144,7 +142,7 @@ def _stored(column: pd.Series) -> tuple[str, Array] | None:
     if column.dtype.kind in "mM":
         zoned = isinstance(column.dtype, pd.DatetimeTZDtype)
         kind = DURATIONS if column.dtype.kind == "m" else _DATES[zoned]
-        return kind, seconds(column.values)
+        return kind, seconds(column)
     codes, values = _factorize(column)
     held = column.dtype != "category" and infer_dtype(values)
     if held in _NUMERIC:

@@ -36,8 +36,10 @@ def is_zoned(word: str) -> bool:
     return bool(re.search(r":\d\d.*(Z|UTC|GMT|[+-]\d\d(:?\d\d)?)$", word))
 
 
-def seconds(times: Array) -> Array:
-    """Convert NumPy dates or durations, in any unit."""
+def seconds(column: pd.Series) -> Array:
+    """Convert dates or durations, in any unit."""
+    zoned = isinstance(column.dtype, pd.DatetimeTZDtype)
+    times = (column.dt.tz_convert(None) if zoned else column).to_numpy()
     origin = np.datetime64(0, "s") if times.dtype.kind == "M" else np.timedelta64(0)
     return (times - origin) / np.timedelta64(1, "s")
 
