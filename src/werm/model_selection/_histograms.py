@@ -69,6 +69,7 @@ class HistogramFamily:
         places = [np.searchsorted(self._grid, edges) for edges in self.models]
         spans = np.hstack([[each[:-1], each[1:]] for each in places])
         (self._low, self._high), bins = np.unique(spans, axis=1, return_inverse=True)
+        bins = bins.ravel()  # NumPy 2.0.0 gives it two axes
         widths = self._grid[self._high] - self._grid[self._low]
         owners = np.repeat(np.arange(len(self)), self.n_bins)
         # Multiplying by this sums value / width over each model's bins.
