@@ -323,7 +323,8 @@ def test_solutions_unfold(page):
 
 
 def test_figures_stay_legible_in_the_dark_theme(page):
-    page.add_init_script("localStorage.mode = 'dark'")
+    # Firefox denies its storage to the blank page that a tab opens with.
+    page.add_init_script("if (location.host) localStorage.mode = 'dark'")
     page.goto("book/start-here.html")
     expect(page.locator("html")).to_have_attribute("data-theme", "dark")
     corner = page.locator("figure img").first.evaluate(
