@@ -8,7 +8,7 @@ from sklearn.model_selection import GridSearchCV
 from werm._fitting.capacity import SIZES, for_rows
 from werm._fitting.forest import Forest
 from werm.learners import stack_learners
-from werm.learners._smooth_ridge import PENALTIES, tuned_ridge
+from werm.learners._ridge import tuned_ridge
 
 NAMES = [name for name, _ in stack_learners()]
 
@@ -57,8 +57,9 @@ def test_ridge_agrees_with_scikit_learn(shape, noise):
     rng = np.random.default_rng(0)
     X, weights = rng.normal(size=shape), rng.uniform(0.2, 2, shape[0])
     y = X[:, :5].sum(axis=1) + noise * rng.normal(size=len(X))
-    expected = RidgeCV(PENALTIES).fit(X, y, weights)
-    slopes, intercept = tuned_ridge(X, y, weights)
+    penalties = np.logspace(-5, 3.5, 12)
+    expected = RidgeCV(penalties).fit(X, y, weights)
+    slopes, intercept = tuned_ridge(X, y, weights, penalties)
     assert_allclose([*slopes, intercept], [*expected.coef_, expected.intercept_])
 
 

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit, softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.linear_model import RidgeCV
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import Tags, gen_batches
 
@@ -17,6 +16,7 @@ from werm._inputs.arguments import check_choice, check_count, check_number
 from werm._inputs.seeds import make_rng
 from werm._inputs.types import Array, Seed
 from werm.learners._inputs import fit_arrays, predict_array
+from werm.learners._ridge import tuned_ridge
 
 _RIDGE_PER_ROW = np.logspace(-7, 1, 9)
 _ROWS_PER_CHUNK = 1024
@@ -122,12 +122,8 @@ class _MLP(BaseEstimator):
     def _solve_first_output(self, hidden: Array, y: Array, weights: Array) -> None:
         """Replace the last layer's first output by a weighted ridge fit."""
         if len(y) > 2:
-            ridge = RidgeCV(len(y) * _RIDGE_PER_ROW).fit(
-                hidden, y, weights / weights.mean()
-            )
-            self.coefs_[-1][:, 0], self.intercepts_[-1][0] = (
-                ridge.coef_,
-                ridge.intercept_,
+            self.coefs_[-1][:, 0], self.intercepts_[-1][0] = tuned_ridge(
+                hidden, y, weights / weights.mean(), len(y) * _RIDGE_PER_ROW
             )
 
     def _standardise_target(self, y: Array) -> Array:

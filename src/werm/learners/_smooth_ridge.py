@@ -13,11 +13,12 @@ from werm._inputs.arguments import check_count
 from werm._inputs.encoding import Numbers
 from werm._inputs.tables import CodedTable
 from werm._inputs.types import Array, Seed, Table
+from werm.learners._ridge import tuned_ridge
 from werm.learners._table_regressor import TableRegressor
 
 _MOST_LEVELS = 100
 _CELLS_AT_ONCE = 1_000_000
-PENALTIES = np.logspace(-2, 3.5, 8)
+_PENALTIES = np.logspace(-2, 3.5, 8)
 
 
 class SmoothRidge(TableRegressor):
@@ -74,7 +75,7 @@ class SmoothRidge(TableRegressor):
         whitening = 6 * vectors / np.sqrt(values.clip(min=1e-8))
         plain, bumps = self._design(table, numbers)
         slopes, self._intercept = tuned_ridge(
-            np.hstack([plain, bumps @ whitening]), y, weights
+            np.hstack([plain, bumps @ whitening]), y, weights, _PENALTIES
         )
         own, of_bumps = np.split(slopes, [plain.shape[1]])
         self._slopes = np.append(own, whitening @ of_bumps)
@@ -101,25 +102,6 @@ class SmoothRidge(TableRegressor):
 
     def _bumps(self, points: Array) -> Array:
         return np.exp(-self.gamma * cdist(points, self._centres, "sqeuclidean"))
-
-
-def tuned_ridge(design: Array, y: Array, weights: Array) -> tuple[Array, float]:
-    """Return ``RidgeCV``'s slopes and intercept, without its checks and copies."""
-    root, total = np.sqrt(weights), weights.sum()
-    x_mean, y_mean = weights @ design / total, weights @ y / total
-    design, y = (design - x_mean) * root[:, np.newaxis], (y - y_mean) * root
-    if design.shape[1] > len(y):
-        scores, singular, vectors = np.linalg.svd(design, full_matrices=False)
-        values, vectors, scores = singular**2, vectors.T, scores * singular
-    else:
-        values, vectors = np.linalg.eigh(design.T @ design)
-        scores = design @ vectors
-    shrink = 1 / (values.clip(min=0)[:, np.newaxis] + PENALTIES)
-    slopes = shrink * (y @ scores)[:, np.newaxis]
-    leverage = scores**2 @ shrink + (weights / total)[:, np.newaxis]
-    left_out = (y[:, np.newaxis] - scores @ slopes) / (1 - leverage).clip(min=1e-12)
-    best = vectors @ slopes[:, np.square(left_out).sum(axis=0).argmin()]
-    return best, y_mean - x_mean @ best
 
 
 def _commonest(codes: Array) -> Array:
