@@ -36,6 +36,7 @@ def execute(path, timeout):
         nbformat.read(path, 4),
         timeout=timeout,
         record_timing=False,
+        shutdown_kernel="immediate",  # unloading the libraries takes half a second
         resources={"metadata": {"path": path.parent}},
     )
     notebook = client.execute(env=os.environ | KERNEL_VARIABLES)
