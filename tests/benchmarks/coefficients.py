@@ -5,6 +5,7 @@ import warnings
 import numpy as np
 import pandas as pd
 import statsmodels.api as sm
+from joblib import Parallel, delayed
 from real_data import HELD_BACK, TUNED_ON, geometric_mean, split
 from sklearn.model_selection import KFold, cross_val_predict
 from timing import report
@@ -15,22 +16,28 @@ from werm.learners import BoostedRegressor
 from werm.weights import learn_weights
 
 
-def measure(table, n_assignments=300):
-    """With no effect, y does not depend on the treatment, so one fit serves all."""
-    X, y, _, _ = split(table, 0, n_train=3000)
+def prepare(X, y):
     folds = KFold(5, shuffle=True, random_state=0)
     prediction = cross_val_predict(BoostedRegressor(), X, y, cv=folds)
     inputs = X.assign(prediction=prediction)
     with warnings.catch_warnings(action="ignore", category=WermWarning):
         weights = learn_weights(InverseScale(), inputs, y - prediction, cv=folds) ** 2
+    return prediction, weights
 
-    rng, runs = np.random.default_rng(0), []
-    for _ in range(n_assignments):
-        design = np.column_stack(
-            [rng.random(len(y)) < 0.5, np.ones(len(y)), prediction]
-        )
+
+def measure(table, effect=0.0, n_assignments=300):
+    """The effect is in standard deviations of y."""
+    X, untreated, _, _ = split(table, 0, n_train=3000)
+    rng, runs, effect = np.random.default_rng(0), [], effect * untreated.std()
+    for run in range(n_assignments):
+        treated = rng.random(len(X)) < 0.5
+        y = untreated + effect * treated
+        if effect or run == 0:  # with no effect y stays the same, so one fit serves all
+            prediction, weights = prepare(X, y)
+        design = np.column_stack([treated, np.ones(len(y)), prediction])
         fits = [sm.WLS(y, design, each).fit(cov_type="HC3") for each in (1.0, weights)]
-        runs.append([(fit.params[0] ** 2, fit.pvalues[0] > 0.05) for fit in fits])
+        errors = [(fit.params[0] - effect, fit.bse[0]) for fit in fits]
+        runs.append([(error**2, abs(error) < 1.96 * se) for error, se in errors])
     (plain, plain_covers), (weighted, covers) = np.mean(runs, axis=0)
     return {
         "rows": len(y),
@@ -53,3 +60,9 @@ if __name__ == "__main__":
         report(f"{name}, variance ratio", geometric_mean(part["ratio"]), at_most=0.5)
         report(f"{name}, coverage", part["covers"].mean(), at_least=0.93)
         report("the same", part["covers"].mean(), at_most=0.97)
+
+    # A real effect enters y, so the prediction and the weights then see the coins.
+    (houses,) = (table for table in TUNED_ON if table[1] == "SaratogaHouses")
+    effects = [0.0, 0.25, 1.0]
+    found = Parallel(n_jobs=-1)(delayed(measure)(houses, each) for each in effects)
+    print(pd.DataFrame(found, pd.Index(effects, name="effect")).round(3).to_string())

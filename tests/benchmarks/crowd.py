@@ -38,8 +38,11 @@ def tuned(labels, weights=None):
     return search.best_estimator_
 
 
-def consensus(labels, n_rounds, rng):
-    """Dawid and Skene's EM, started from the vote. With no rounds it is the vote."""
+def consensus(labels, n_rounds, rng, even_mistakes=False):
+    """Return each song's likeliest label by Dawid and Skene's EM, and its probability.
+
+    It starts from the vote, so with no rounds it is the vote.
+    """
     (song, _), (worker, _), (said, classes) = (
         pd.factorize(labels[name]) for name in ("id", "annotator", "class")
     )
@@ -47,11 +50,17 @@ def consensus(labels, n_rounds, rng):
     for _ in range(n_rounds):
         confusion = np.full((worker.max() + 1, len(classes), len(classes)), 0.1)
         np.add.at(confusion, (worker, said), belief[song])
+        if even_mistakes:
+            right = np.eye(len(classes), dtype=bool)
+            for cells in (right, ~right):
+                confusion[:, cells] = confusion[:, cells].mean(axis=1, keepdims=True)
         logs = np.log(confusion / confusion.sum(axis=1, keepdims=True))[worker, said]
         evidence = pd.DataFrame(logs).groupby(song).sum().to_numpy()
         belief = softmax(evidence + np.log(belief.mean(axis=0)), axis=1)
     winners = (belief + 1e-9 * rng.random(belief.shape)).argmax(axis=1)
-    return labels.drop_duplicates("id").assign(**{"class": classes[winners]})
+    songs = labels.drop_duplicates("id").assign(**{"class": classes[winners]})
+    sure = belief.max(axis=1)
+    return songs, sure / sure.mean()
 
 
 def hits(labels, test, seed):
@@ -67,10 +76,11 @@ def hits(labels, test, seed):
         "ERM": erm,
         "worst dropped": tuned(labels[weights > np.quantile(weights, 0.3)]),
     }
-    # With one label a song there is nothing to vote on, and both are ERM.
-    for name, n_rounds in [("majority vote", 0), ("Dawid-Skene", 30)]:
-        several = labels["id"].duplicated().any()
-        models[name] = tuned(consensus(labels, n_rounds, rng)) if several else erm
+    # With one label a song there is nothing to vote on, and these are ERM.
+    if labels["id"].duplicated().any():
+        models["majority vote"] = tuned(consensus(labels, 0, rng)[0])
+        models["Dawid-Skene"] = tuned(consensus(labels, 30, rng)[0])
+        models["the same, even and weighted"] = tuned(*consensus(labels, 30, rng, True))
     return pd.DataFrame(
         {k: m.predict(features(test)) == test["class"] for k, m in models.items()}
     )
