@@ -36,8 +36,8 @@ def measure(table, effect=0.0, n_assignments=300):
             prediction, weights = prepare(X, y)
         design = np.column_stack([treated, np.ones(len(y)), prediction])
         fits = [sm.WLS(y, design, each).fit(cov_type="HC3") for each in (1.0, weights)]
-        errors = [(fit.params[0] - effect, fit.bse[0]) for fit in fits]
-        runs.append([(error**2, abs(error) < 1.96 * se) for error, se in errors])
+        found = [(fit.params[0], *fit.conf_int()[0]) for fit in fits]
+        runs.append([((b - effect) ** 2, lo < effect < hi) for b, lo, hi in found])
     (plain, plain_covers), (weighted, covers) = np.mean(runs, axis=0)
     return {
         "rows": len(y),
