@@ -1,1 +1,1 @@
-"""The sample, its folds, and fitting any estimator on them."""
+"""Folds, and fitting any estimator on them."""

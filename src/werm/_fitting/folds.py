@@ -1,88 +1,119 @@
-"""Turning a ``cv`` argument into folds."""
+"""Which rows are held out together: folds from a ``cv`` argument, and copies."""
 
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.model_selection import (
     GroupKFold,
     KFold,
+    LeaveOneOut,
+    PredefinedSplit,
     StratifiedGroupKFold,
     StratifiedKFold,
     TimeSeriesSplit,
     check_cv,
 )
 
-from werm._fitting.repeats import warn_of_repeats
-from werm._fitting.sample import Sample
 from werm._inputs.arguments import check_count
-from werm._inputs.types import Array, Estimator, Fold
+from werm._inputs.sample import Sample
+from werm._inputs.types import Array, Fold
+
+MOST_FOLDS = 500
+_BLIND_TO_GROUPS = KFold, LeaveOneOut, PredefinedSplit, StratifiedKFold, TimeSeriesSplit
+# Copies in a smaller share of the rows move a 90% level by under a point.
+_HARMFUL = 0.02
+# Fewer distinct rows than this are the cells of a design, unless the table is tiny.
+_FEWEST_DISTINCT = 30
 
 
-def make_folds(cv: Any, sample: Sample, seed: int | None) -> list[Fold]:
-    """Return (train, test) positions among the rows of ``sample.counted()``.
+def make_folds(
+    cv: Any, sample: Sample, seed: int | None, *, any_kind: bool = False
+) -> list[Fold]:
+    """Return (train, test) positions, which give each row at most one prediction.
 
     An integer, or None for 5, means folds that are stratified for labels, grouped
-    when there are groups, and shuffled unless ``seed`` is None.
+    when there are groups, and shuffled unless ``seed`` is None. A search may have
+    ``any_kind`` of folds, and ten times as many.
     """
-    counted = sample.counts > 0
-    if is_count(cv):
-        y, groups = (
-            part[counted] if isinstance(part, np.ndarray) else None
-            for part in (sample.y, sample.groups)
+    most = MOST_FOLDS * (10 if any_kind else 1)
+    if cv is not None and not isinstance(cv, float | str | Integral):
+        return _folds_of_splitter(cv, sample, most, any_kind)
+    n_folds: Any = 5 if cv is None else cv
+    check_count(n_folds, "cv", 2, most)
+    n_rows, groups = sample.X.shape[0], sample.groups
+    n_units = n_rows if groups is None else len(np.unique(groups))
+    if n_folds > n_units:
+        unit = "n_samples" if groups is None else "n_groups"
+        raise ValueError(
+            f"Cannot make cv={n_folds} folds from {unit}={n_units}. Lower cv or supply "
+            "more data. Copies of a row count as one group."
         )
-        rows = np.arange(np.count_nonzero(counted))
-        labels = None if sample.classes is None else y
-        splitter = _splitter(fold_count(cv), len(rows), labels, groups, seed)
-        folds = list(splitter.split(rows, labels, groups))
+    labels = None if sample.classes is None else sample.y
+    # Leave-one-out and its like have more folds than any class has rows.
+    stratify = labels is not None and n_folds <= pd.Series(labels).value_counts().max()
+    if groups is None:
+        kind = StratifiedKFold if stratify else KFold
     else:
-        # The user's splitter speaks of all rows, so it splits before any is dropped.
-        position = counted.cumsum() - 1
-        folds = [
-            (position[train][counted[train]], position[test][counted[test]])
-            for train, test in check_cv(cv).split(sample.X, sample.y, sample.groups)
-        ]
+        kind = StratifiedGroupKFold if stratify else GroupKFold
+    splitter = kind(n_folds, shuffle=seed is not None, random_state=seed)
+    folds = splitter.split(np.arange(n_rows), labels, groups)
+    return [(train, test) for train, test in folds if len(test)]
 
-    folds = [(train, test) for train, test in folds if len(test)]
+
+def _folds_of_splitter(
+    cv: Any, sample: Sample, most: int, any_kind: bool
+) -> list[Fold]:
+    # It speaks of all the user's rows, so a neighbour stands in for one of weight 0.
+    kept = np.ones(len(sample.counts), bool) if sample.kept is None else sample.kept
+    position, folds = (kept.cumsum() - 1).clip(min=0), []
+    given = sample if kept.all() else sample.take(position)
+    groups = None if isinstance(cv, _BLIND_TO_GROUPS) else given.groups
+    for train, test in check_cv(cv).split(given.X, given.y, groups):
+        if kept[test].any():
+            folds.append((position[train][kept[train]], position[test][kept[test]]))
+        if len(folds) > most:
+            raise ValueError(f"cv gives more folds than the limit of {most:,}.")
+    partition = bool(folds) and is_partition(folds)
+    if partition and sample.groups is not None:
+        folds = _with_whole_groups(folds, sample.groups)
     if not folds or not all(len(train) for train, _ in folds):
         raise ValueError(
             "cv gives no folds, or a fold with no training rows. If it is a generator, "
             "it may be used up: pass a splitter or a list."
         )
+    if not (any_kind or partition or is_forward(folds)):
+        raise ValueError(
+            "cv must partition the rows, as KFold and GroupKFold do, or predict each "
+            "period once from an earlier period, as TimeSeriesSplit does. ShuffleSplit "
+            "and repeated folds do neither."
+        )
     return folds
 
 
-def is_count(cv: Any) -> bool:
-    """Tell whether ``cv`` is meant as a number of folds, and not as a splitter."""
-    return cv is None or isinstance(cv, float | str | Integral)
+def _with_whole_groups(folds: list[Fold], groups: Array) -> list[Fold]:
+    """Move each group to the fold of one of its rows, picked at random."""
+    rows = np.concatenate([test for _, test in folds])
+    fold = np.repeat(np.arange(len(folds)), [len(test) for _, test in folds])
+    shuffled = pd.Series(fold, rows).sample(frac=1, random_state=0)
+    fold = shuffled.groupby(groups[shuffled.index]).transform("first").sort_index()
+    return [
+        (fold.index[fold != k].to_numpy(), fold.index[fold == k].to_numpy())
+        for k in np.unique(fold)
+    ]
 
 
-def fold_count(cv: Any) -> int:
-    if cv is None:
-        return 5
-    check_count(cv, "cv", 2)
-    return cv
-
-
-def _splitter(
-    n_folds: int, n_rows: int, labels: Any, groups: Any, seed: int | None
-) -> Any:
-    n_units = n_rows if groups is None else len(np.unique(groups))
-    if n_folds > n_units:
-        unit = "n_samples" if groups is None else "n_groups"
-        raise ValueError(
-            f"Cannot make cv={n_folds} folds from {unit}={n_units}. "
-            "Lower cv or supply more data."
-        )
-    # Leave-one-out and its like have more folds than any class has rows.
-    stratify = (
-        labels is not None and n_folds <= np.unique(labels, return_counts=True)[1].max()
-    )
-    if groups is None:
-        kind = StratifiedKFold if stratify else KFold
-    else:
-        kind = StratifiedGroupKFold if stratify else GroupKFold
-    return kind(n_folds, shuffle=seed is not None, random_state=seed)
+def stopping_fold(sample: Sample) -> Fold:
+    """Set a fifth of the rows aside, for a booster that has no fold to stop on."""
+    groups = group_copies(sample).groups
+    units = np.arange(len(sample.y)) if groups is None else pd.factorize(groups)[0]
+    # Runs of rows suit a series, and several runs suit a sorted table.
+    aside = (units.max() - units) * 20 // (units.max() + 1) % 5 == 0
+    if sample.classes is not None:
+        aside &= np.isin(sample.y, sample.y[~aside])
+    return np.flatnonzero(~aside), np.flatnonzero(aside)
 
 
 def is_partition(folds: list[Fold]) -> bool:
@@ -102,54 +133,82 @@ def is_forward(folds: list[Fold]) -> bool:
     return bool(in_order) and all(train.max() < test.min() for train, test in folds)
 
 
-def honest_folds(cv: Any, sample: Sample, seed: int) -> list[Fold]:
-    """Make folds that give each row at most one prediction out of fold."""
-    folds = make_folds(cv, sample, seed)
-    if is_partition(folds):
-        warn_of_repeats(sample.counted())
-    elif not is_forward(folds):
-        raise ValueError(
-            "cv must partition the rows, as KFold and GroupKFold do, or predict each "
-            "period once from an earlier period, as TimeSeriesSplit does. ShuffleSplit "
-            "and repeated folds do neither."
-        )
-    return folds
+def group_copies(sample: Sample) -> Sample:
+    """Make each row and its copies a group, unless the user has given groups.
+
+    A copy in the training folds would make a held-out row look easy. It repeats a
+    row's y, and all its features or, after a join, some of them.
+    """
+    if sample.groups is not None or np.ndim(sample.y) != 1:
+        return sample
+    y = pd.factorize(np.asarray(sample.y))[0]
+    if len(y) - y.max() - 1 < max(_HARMFUL * len(y), 5):
+        return sample
+    return replace(sample, groups=_copies(_features(sample), y))
 
 
-def inner_cvs(estimator: Estimator) -> list[Any]:
-    """Return every ``cv`` among the parameters, however deep, outermost first."""
-    params = estimator.get_params()
-    names = [name for name in params if name.split("__")[-1] == "cv"]
-    cvs = [params[name] for name in sorted(names, key=lambda name: name.count("__"))]
-    return [cv for cv in cvs if not isinstance(cv, str)]
+def one_of_each(sample: Sample) -> Array:
+    """Return the rows that count in a guarantee: the first of each set of copies."""
+    groups = group_copies(sample).groups
+    rows = np.arange(len(sample.counts))
+    return rows if groups is None else rows[~pd.Series(groups).duplicated()]
 
 
-def is_listed(cv: Any) -> bool:
-    """Tell whether ``cv`` names rows of one particular table."""
-    return not (is_count(cv) or hasattr(cv, "split"))
+def _features(sample: Sample) -> Array:
+    X = sample.X
+    if sample.reader is not None:
+        return sample.reader.codes(sample.table)
+    if hasattr(X, "nnz"):  # sparse rows are alike if a random projection of them is
+        return X @ np.random.default_rng(0).random((X.shape[1], 1))
+    cells = pd.DataFrame(np.asarray(X).reshape(X.shape[0], -1))
+    hashes = pd.util.hash_pandas_object(cells.astype(str), index=False)
+    return pd.factorize(hashes)[0][:, np.newaxis] + 0.5
 
 
-def check_refittable(estimator: Estimator) -> None:
-    if any(map(is_listed, inner_cvs(estimator))):
-        raise ValueError(
-            "The model is refitted on parts of the rows, which a list of splits "
-            "cannot follow. Give it a number of folds or a splitter as cv."
-        )
+def _copies(features: Array, y: Array) -> Array | None:
+    """Find the columns on which copies agree: all of them, or those that a join kept."""
+    rng = np.random.default_rng(0)
+    columns = [pd.factorize(each, use_na_sentinel=False)[0] for each in features.T]
+    shuffled = [rng.permutation(each) for each in columns]
+    sets, joined = y, []
+    for j in np.argsort([-each.max() for each in columns], kind="stable"):
+        finer, by_chance = _crossed(sets, columns[j]), _crossed(sets, shuffled[j])
+        # A column is one of them if it parts no sets, or far fewer than chance would.
+        intact = _n_copies(finer) >= 0.98 * _n_copies(sets)
+        if intact or _n_pairs(finer) > 2 * _n_pairs(by_chance) + _HARMFUL * len(y):
+            sets, joined = finer, [*joined, j]
+
+    for key in joined, range(len(columns)):
+        own = _crossed(0 * y, *(columns[j] for j in key))
+        sets = _crossed(own, y)
+        n_copies, unrelated = _n_copies(sets), _crossed(own, rng.permutation(y))
+        if n_copies < max(_HARMFUL * len(y), 5):
+            continue
+        # Columns of few values repeat by chance, and measurements do not.
+        measured = any(np.nanmax(features[:, j] % 1, initial=0) > 0 for j in key)
+        independent = _crossed(y, *(shuffled[j] for j in key))
+        surprising = measured or n_copies > 4 * _n_copies(independent)
+        # Rows that merely look alike have each their own y.
+        fixes_y = 10 * (sets.max() - own.max()) < unrelated.max() - own.max()
+        fixed_by_y = 10 * (sets.max() - y.max()) < independent.max() - y.max()
+        whole = len(key) == len(columns) and n_copies > 4 * _n_copies(unrelated)
+        enough = own.max() + 1 >= min(_FEWEST_DISTINCT, len(y) / 5)
+        several = measured or len(key) > 1
+        if enough and several and surprising and (fixes_y or fixed_by_y or whole):
+            return sets
+    return None
 
 
-def hides_forward_folds(estimator: Estimator, folds: list[Fold]) -> bool:
-    """Tell whether these folds mix up rows that the estimator takes to be ordered."""
-    forward = any(isinstance(cv, TimeSeriesSplit) for cv in inner_cvs(estimator))
-    return forward and not is_forward(folds)
+def _crossed(sets: Array, *columns: Array) -> Array:
+    """Number the sets of rows that agree in all these codes."""
+    for column in columns:
+        sets = pd.factorize(sets * len(sets) + column)[0]
+    return sets
 
 
-def trained_on(folds: list[Fold], usable: Array) -> list[Fold]:
-    """Train on the usable rows only, and drop the folds that have none."""
-    kept = [(train[usable[train]], test) for train, test in folds]
-    kept = [(train, test) for train, test in kept if len(train)]
-    if not kept:
-        raise ValueError(
-            "The first forward fold gives residuals, and only later ones can learn "
-            "weights from them, so cv needs at least two."
-        )
-    return kept
+def _n_copies(sets: Array) -> int:
+    return len(sets) - int(sets.max()) - 1
+
+
+def _n_pairs(sets: Array) -> int:
+    return int(np.square(np.bincount(sets)).sum() - len(sets)) // 2

@@ -18,7 +18,9 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import (
     FixedThresholdClassifier,
     GroupKFold,
+    KFold,
     StratifiedGroupKFold,
+    StratifiedKFold,
     TunedThresholdClassifierCV,
 )
 from sklearn.multiclass import (
@@ -30,17 +32,16 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import MetadataRouter, get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
+from werm._fitting.estimators import is_search, learners_in, tags_of
 from werm._fitting.scorers import requesting_weights
-from werm._fitting.wrappers import is_search, tags_of
-from werm._inputs.tables import copy_for
 from werm._inputs.types import Array, Estimator, Table
 
 WEIGHTS, GROUPS = "sample_weight", "groups"
 # Stands in a keyword where no plain one would arrive.
 _BY_ROUTING = "<routing>"
 
-# These resample by weight, so the learner inside need not take weights.
-_RESAMPLERS = (AdaBoostRegressor, BaggingClassifier, BaggingRegressor)
+# These resample by weight or fit nothing, so the learner inside need not take weights.
+_CLOSED = (AdaBoostRegressor, BaggingClassifier, BaggingRegressor, FrozenEstimator)
 _ROUTING_ONLY = (
     FixedThresholdClassifier,
     OneVsOneClassifier,
@@ -50,35 +51,21 @@ _ROUTING_ONLY = (
 )
 
 
-def fit_weighted(
-    estimator: Estimator,
-    X: Table,
-    y: Any,
-    sample_weight: Array | None,
-    groups: Array | None = None,
-    **more: Any,
-) -> Estimator:
+def fit_routed(
+    model: Estimator, X: Table, y: Any, values: dict[str, Array], **more: Any
+) -> None:
     """Fit a fresh clone in place. The groups go only to what makes folds."""
-    X, y, sample_weight = (copy_for(estimator, part) for part in (X, y, sample_weight))
-    values = {WEIGHTS: sample_weight, GROUPS: groups}
-    keywords = {
-        name: keyword
-        for name, value in values.items()
-        if value is not None and (keyword := _keyword(estimator, name))
-    }
-    if not keywords:
-        estimator.fit(X, y, **more)
-        return estimator
-
-    if GROUPS in keywords:
-        _group_the_folds(estimator)
+    keywords = {name: key for name in values if (key := _keyword(model, name))}
+    splitting = [part for part in _route(model) if _makes_folds(part)]
+    for part in splitting if GROUPS in keywords else []:
+        _group_the_folds(part)
     routed = any(_BY_ROUTING in keyword for keyword in keywords.values())
     with config_context(enable_metadata_routing=routed):
         if routed:
-            keywords = {name: name for name in keywords if _request(estimator, name)}
-        more |= {key: values[name] for name, key in keywords.items()}
-        estimator.fit(X, y, **more)
-    return estimator
+            keywords = {name: name for name in keywords if _request(model, name)}
+        for part in splitting if routed and GROUPS in values else []:
+            _check_gets_groups(part)
+        model.fit(X, y, **{key: values[name] for name, key in keywords.items()}, **more)
 
 
 def check_takes_weights(estimator: Estimator) -> None:
@@ -91,6 +78,11 @@ def _keyword(estimator: Estimator, name: str) -> str | None:
     if isinstance(estimator, Pipeline):
         step, last = estimator.steps[-1]
         inner = _keyword(last, name) if hasattr(last, "fit") else None
+        if inner and (odd := [s for s in estimator if hasattr(s, "fit_resample")]):
+            raise TypeError(
+                f"{type(odd[0]).__name__} resamples the rows, so {name} would no longer "
+                "match them. Drop that step, and use class_weight or sample_weight."
+            )
         return inner and f"{step}__{inner}"
     if isinstance(estimator, FrozenEstimator):
         return name if name == WEIGHTS else None
@@ -98,8 +90,10 @@ def _keyword(estimator: Estimator, name: str) -> str | None:
 
 
 def _weight_keyword(estimator: Estimator) -> str:
-    if _is_routed_by_user(estimator):
-        return _BY_ROUTING
+    is_ensemble = hasattr(estimator, "estimators")
+    routing_on = get_config()["enable_metadata_routing"]
+    if is_ensemble and routing_on and _consumes(estimator, WEIGHTS):
+        return _BY_ROUTING  # the user has chosen which of its learners get weights
     parameters = inspect.signature(estimator.fit).parameters
     explicit = WEIGHTS in parameters
     if not explicit and all(p.kind != p.VAR_KEYWORD for p in parameters.values()):
@@ -110,13 +104,12 @@ def _weight_keyword(estimator: Estimator) -> str:
         )
 
     inner = [_keyword(learner, WEIGHTS) or WEIGHTS for learner in _learners(estimator)]
+    if explicit and GROUPS in parameters:
+        return WEIGHTS  # it hands both on by itself
     # These know the weights by one name, and a search scores without any other.
-    by_one_name = (
-        hasattr(estimator, "estimators")
-        or isinstance(estimator, CalibratedClassifierCV)
-        or _is_sklearn_search(estimator)
-    )
-    if isinstance(estimator, _ROUTING_ONLY) or (by_one_name and {*inner} - {WEIGHTS}):
+    by_one_name = isinstance(estimator, CalibratedClassifierCV) or is_search(estimator)
+    renamed = (is_ensemble or by_one_name) and {*inner} - {WEIGHTS}
+    if isinstance(estimator, _ROUTING_ONLY) or renamed:
         _check_routable(estimator)
         return _BY_ROUTING
     return inner[0] if inner and not explicit else WEIGHTS
@@ -128,23 +121,35 @@ def _group_keyword(estimator: Estimator) -> str | None:
     inner = [key for each in _learners(estimator) if (key := _keyword(each, GROUPS))]
     if inner and isinstance(estimator, TransformedTargetRegressor):
         return inner[0]
-    if inner or isinstance(estimator, TunedThresholdClassifierCV):
-        return _BY_ROUTING
-    return GROUPS if _is_sklearn_search(estimator) else None
+    if is_search(estimator) and not inner:
+        return GROUPS
+    return _BY_ROUTING if inner or _makes_folds(estimator) else None
 
 
-def _is_sklearn_search(estimator: Estimator) -> bool:
-    """Tell whether this is one of scikit-learn's searches, which take ``**params``."""
-    return is_search(estimator) and not has_fit_parameter(estimator, GROUPS)
+def _makes_folds(estimator: Estimator) -> bool:
+    """Tell whether it has folds of its own, and no argument for their groups."""
+    cv = getattr(estimator, "__dict__", {}).get("cv", "prefit")
+    return not (isinstance(cv, str) or has_fit_parameter(estimator, GROUPS))
 
 
-def _is_routed_by_user(estimator: Estimator) -> bool:
-    """Tell whether the user has chosen which of an ensemble's learners get weights."""
-    return (
-        get_config()["enable_metadata_routing"]
-        and hasattr(estimator, "estimators")
-        and _consumes(estimator, WEIGHTS)
+def _group_the_folds(part: Estimator) -> None:
+    """Let a number of folds, or plain K-fold, mean grouped folds."""
+    n_folds = (
+        part.cv.n_splits if isinstance(part.cv, KFold | StratifiedKFold) else part.cv
     )
+    if n_folds is None or isinstance(n_folds, Integral):
+        classify = tags_of(part).estimator_type == "classifier"
+        part.cv = (StratifiedGroupKFold if classify else GroupKFold)(n_folds or 5)
+
+
+def _check_gets_groups(part: Estimator) -> None:
+    grouped = isinstance(part.cv, GroupKFold | StratifiedGroupKFold)
+    if grouped and not _consumes(part, GROUPS):
+        raise TypeError(
+            f"{type(part).__name__} makes folds of its own, which groups cannot reach, "
+            "so rows of one group, or copies of a row, would sit on both sides. Use a "
+            "plain learner inside a search, or for a stack StackedERMRegressor."
+        )
 
 
 def _consumes(estimator: Estimator, name: str) -> bool:
@@ -153,26 +158,15 @@ def _consumes(estimator: Estimator, name: str) -> bool:
 
 
 def _learners(estimator: Estimator) -> list[Estimator]:
-    """Return the learners one level inside a pipeline or wrapper."""
-    if isinstance(estimator, Pipeline):
-        learners = [estimator.steps[-1][1]]
-    elif isinstance(estimator, (*_RESAMPLERS, FrozenEstimator)):
-        learners = []
-    else:
-        params = estimator.get_params(deep=False)
-        learners = [params.get("estimator"), params.get("regressor")]
-        learners += [learner for _, learner in params.get("estimators") or []]
-    return [learner for learner in learners if hasattr(learner, "fit")]
+    return [] if isinstance(estimator, _CLOSED) else learners_in(estimator)
 
 
 def _route(estimator: Estimator) -> Iterator[Estimator]:
-    """Walk down to the learners, or to an estimator of ours, which does the rest."""
+    """Go down to the learners, or to one that takes groups and so does the rest."""
     yield estimator
     if not has_fit_parameter(estimator, GROUPS):
-        candidates = [
-            each for each in _candidates(estimator) if hasattr(each, "predict")
-        ]
-        for learner in _learners(estimator) + candidates:
+        tried = [each for each in _candidates(estimator) if hasattr(each, "predict")]
+        for learner in _learners(estimator) + tried:
             yield from _route(learner)
 
 
@@ -189,15 +183,6 @@ def _candidates(estimator: Estimator) -> list[Estimator]:
         for value in values
         if hasattr(value, "fit")
     ]
-
-
-def _group_the_folds(estimator: Estimator) -> None:
-    """Let a number of folds mean grouped folds in scikit-learn's searches too."""
-    for part in _route(estimator):
-        tunes = _is_sklearn_search(part) or isinstance(part, TunedThresholdClassifierCV)
-        if tunes and (part.cv is None or isinstance(part.cv, Integral)):
-            classify = tags_of(part).estimator_type == "classifier"
-            part.cv = (StratifiedGroupKFold if classify else GroupKFold)(part.cv or 5)
 
 
 def _check_routable(wrapper: Estimator) -> None:
@@ -217,7 +202,7 @@ def _request(estimator: Estimator, name: str) -> bool:
     route = list(_route(estimator))
     for part in route:
         _set_request(part, name, True)
-        tunes = _is_sklearn_search(part) or getattr(part, "scoring", None) is not None
+        tunes = is_search(part) or getattr(part, "scoring", None) is not None
         if name == WEIGHTS and tunes and not has_fit_parameter(part, GROUPS):
             part.scoring = requesting_weights(part.scoring)
     for part in route:
@@ -227,7 +212,7 @@ def _request(estimator: Estimator, name: str) -> bool:
             for other in (step, *nested):
                 if not any(other is each for each in route):
                     _set_request(other, name, False)
-    return _consumes(estimator, name)
+    return has_fit_parameter(estimator, name) or _consumes(estimator, name)
 
 
 def _set_request(part: Any, name: str, wanted: bool) -> None:

@@ -1,1 +1,1 @@
-"""Checks of arguments, tables and targets, and seeds."""
+"""Settings, the sample, and reading its table."""

@@ -1,4 +1,4 @@
-"""Checks of settings, shared so that each fault has one message."""
+"""Settings: checks that give each fault one message, and seeds."""
 
 import math
 from collections.abc import Collection
@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.base import clone
 
-from werm._inputs.types import Array
+from werm._inputs.types import Array, Estimator, Seed
 
 
 def check_number(
@@ -30,16 +31,19 @@ def check_number(
         raise ValueError(f"{name} must be a number in {interval}; got {value!r}.")
 
 
-def check_count(value: Any, name: str, least: int = 1) -> None:
+def check_count(value: Any, name: str, least: int = 1, most: float = math.inf) -> None:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise ValueError(
             f"{name} must be an integer of at least {least}; got {value!r}."
         )
+    if int(value) > most:
+        raise ValueError(f"{name}={value} is past the limit of {most:,}. Lower it.")
 
 
-def check_clip(clip: float | None) -> None:
-    if clip is not None:
-        check_number(clip, "clip", 1, math.inf, "[]")
+def check_clip(clip: Any) -> None:
+    at_least_1 = isinstance(clip, Real) and clip is not True and float(clip) >= 1
+    if clip is not None and not at_least_1:
+        raise ValueError(f"clip must be None or a number of at least 1; got {clip!r}.")
 
 
 def check_coverage(coverage: ArrayLike) -> Array:
@@ -52,3 +56,35 @@ def check_coverage(coverage: ArrayLike) -> Array:
 def check_choice(value: Any, name: str, choices: Collection[str]) -> None:
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"{name} must be one of {list(choices)}; got {value!r}.")
+
+
+def draw_seed(random_state: Seed) -> int:
+    """Reduce any ``random_state`` to an integer that workers can share.
+
+    NumPy's global generator is never touched.
+    """
+    if isinstance(random_state, np.random.RandomState):
+        return int(random_state.randint(2**31))
+    if random_state is None or isinstance(random_state, np.random.Generator):
+        return int(np.random.default_rng(random_state).integers(2**31))
+    if isinstance(random_state, Integral) and 0 <= random_state < 2**32:
+        return int(random_state)
+    raise ValueError(
+        "random_state must be None, an integer in [0, 2**32), a Generator or a "
+        f"RandomState; got {random_state!r}."
+    )
+
+
+def make_rng(random_state: Seed) -> np.random.Generator:
+    return np.random.default_rng(draw_seed(random_state))
+
+
+def seeded_clone(estimator: Estimator, seed: int) -> Estimator:
+    """Clone, and seed every nested ``random_state`` that the user left unset."""
+    copy = clone(estimator)
+    unset = {
+        name: seed
+        for name, value in copy.get_params().items()
+        if name.split("__")[-1] == "random_state" and value is None
+    }
+    return copy.set_params(**unset) if unset else copy

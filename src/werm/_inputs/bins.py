@@ -5,8 +5,6 @@ from numpy.typing import ArrayLike
 
 from werm._inputs.types import Array
 
-MAX_BINS = 255
-
 
 def check_edges(bins: ArrayLike) -> Array:
     edges = np.asarray(bins, dtype=np.float64)
@@ -29,13 +27,3 @@ def check_inside(x: Array, edges: Array) -> None:
 def bin_of(x: Array, edges: Array) -> Array:
     """Number each point's bin. The outer bins take the points beyond them."""
     return np.searchsorted(edges[1:-1], x, side="right")
-
-
-def quantile_edges(column: Array) -> Array:
-    """Return edges between a column's values, for at most MAX_BINS even bins."""
-    values, counts = np.unique(column[~np.isnan(column)], return_counts=True)
-    below = np.arange(len(values) - 1)
-    if len(values) > MAX_BINS:
-        ranks = np.arange(1, MAX_BINS) * counts.sum() / MAX_BINS
-        below = np.unique(np.searchsorted(counts.cumsum(), ranks).clip(max=below[-1]))
-    return values[below] / 2 + values[below + 1] / 2

@@ -1,6 +1,6 @@
-"""What a column holds, whatever type it is stored as."""
+"""What a column holds, whatever type it is stored as. It is read rightly or refused."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -14,12 +14,22 @@ from werm._inputs.warning import warn
 NUMBERS, DURATIONS, NOTHING = "numbers", "durations", "nothing"
 _DATES = {False: "dates", True: "dates with a time zone"}
 _NUMERIC = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
-_GAP = r"(?i)[?.]*|#?n/?a( n/a)?|-?nan|null|<na>"
-_NUMBER = r"[-+(]?\s?[$€£¥₹]?\s?-?\d+(?:[,.'\s]\d{3})*(?:[.,]\d+)?\s?[$€£¥₹%)]?"
-_DATE = r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d).*"
+_GAP = r"(?i)[-–—?.]*|#?n/?a( n/a)?|-?nan|null|<na>"
+_CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽]|EUR|USD|GBP|CHF|JPY|CNY|INR|[AC][UA]D|[DNS][EKO]K)"
+_AMOUNT = rf"[-−+(<>~]?\s?{_CURRENCY}?\s?-?\d+(?:[,.'’\s]\d{{2,3}})*(?:[.,]\d+)?\)?"
+_NUMBER = rf"(?:{_AMOUNT}\s?(?:{_CURRENCY}|[-%kKM])?|[^\W\d]+\.?\s\d[\d,.]*[.,]\d+)"
+_DATE = (
+    r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d"
+    r"|\d\d?\.?[- ][^\W\d]{3,9}\.?[- ]\d{4}|[^\W\d]{3,9} \d\d?(?:\w\w)?, \d{4}).*"
+)
 _TIME = r"\d\d?:\d\d.*|\d{4}\W?Q\d|\d+ days?\b.*"
 # Fewer distinct values than this lose little by being categories.
 _MANY = 20
+_REMEDY = (
+    "Convert it first: read_csv takes decimal=, thousands= and na_values=, to_datetime "
+    "takes format= and dayfirst=, and str.replace removes a sign or a unit. If the "
+    "values are only names, use astype('category')."
+)
 
 
 @dataclass(frozen=True)
@@ -28,13 +38,11 @@ class Ordered:
 
     kind: str
     date_format: str = "ISO8601"
-    #: If it was text in fit, the words that stood for a missing value.
-    gaps: frozenset[str] | None = None
 
     def read(self, column: pd.Series) -> Array:
         if self.kind == NOTHING:
             return np.zeros(len(column))
-        column = column.astype(object) if column.dtype == "category" else column
+        column = column.astype(object) if _is_category(column) else column
         kind, values = _stored(column) or self._from_text(column)
         if kind != self.kind and not np.isnan(values).all():
             raise _changed(column, self.kind, kind)
@@ -51,88 +59,105 @@ class Ordered:
     def _from_text(self, column: pd.Series) -> tuple[str, Array]:
         codes, words, counts = _words(column)
         kind, values = self.parse(words)
-        unread = np.isnan(values) & ~words.isin(self.gaps or ()).to_numpy()
-        if unread.any():
-            strays = unread & ~words.str.fullmatch(_GAP).to_numpy()
-            if self.gaps is None and counts[strays].sum() > 0.1 * len(column):
-                raise _changed(column, self.kind, _example(words[strays]))
-            _warn_of_strays(column, self.kind, words[unread], counts[unread])
+        stray = np.isnan(values) & ~words.str.fullmatch(_GAP).to_numpy(bool)
+        # With a digit in it, such as "1,200", it has a value that must not be lost.
+        if len(valued := words[stray & words.str.contains(r"\d").to_numpy(bool)]):
+            raise _unreadable(column, valued.iloc[0])
+        if (n_stray := counts[stray].sum()) > max(0.1 * len(column), _MANY):
+            raise _changed(column, self.kind, _example(words[stray]))
+        if n_stray:
+            warn(
+                f"Column {column.name!r} is read as {self.kind}, but {n_stray} of its "
+                f"{len(column)} values are {_example(words[stray])}. They are treated "
+                "as missing. Correct them, or make the column a category."
+            )
         return kind, np.append(values, np.nan)[codes]
 
 
 @dataclass(frozen=True, eq=False)
 class Categories:
-    levels: pd.Index
+    dtype: pd.CategoricalDtype
 
     def read(self, column: pd.Series) -> Array:
         """Return each row's place among the levels. A new value is missing."""
+        if column.dtype is self.dtype:
+            return np.where(column.array.codes < 0, np.nan, column.array.codes)
         codes, values = _factorize(column)
-        places = self.levels.get_indexer(values)
+        levels = self.dtype.categories.astype(object)
+        places = levels.get_indexer(values)
         if (new := places < 0).any():
             # Match 205 with "205": a file of new rows may hold only numeric codes.
-            known = {_meaning(level): place for place, level in enumerate(self.levels)}
+            known = {_meaning(level): place for place, level in enumerate(levels)}
             sought = [(not text, says) for text, says in map(_meaning, values[new])]
             places[new] = [known.get(key, -1) for key in sought]
             all_words = all(text and isinstance(says, str) for text, says in known)
             if all_words and (places < 0).all() and (stored := _stored(column)):
-                raise _changed(column, _example(self.levels), stored[0])
+                raise _changed(column, _example(levels), stored[0])
         return np.append(np.where(places < 0, np.nan, places), np.nan)[codes]
 
 
-def learn_type(column: pd.Series) -> Ordered | Categories:
-    if column.isna().all():
+def learn_type(column: pd.Series, parse_text: bool) -> Ordered | Categories:
+    if _is_category(column) and len(column.dtype.categories):
+        return Categories(column.dtype)
+    if pd.isna(column.array).all():
         return Ordered(NOTHING)
     if stored := _stored(column):
         return Ordered(stored[0])
-    if column.dtype != "category" and (ordered := _learn_from_text(column)):
+    if parse_text and (ordered := _learn_from_text(column)):
         return ordered
     values = _factorize(column)[1]
-    return Categories(values[np.argsort(values.map(str))])
+    return Categories(pd.CategoricalDtype(list(values[np.argsort(values.map(str))])))
 
 
 def _learn_from_text(column: pd.Series) -> Ordered | None:
-    (_, words, counts), name = _words(column), f"Column {column.name!r}"
-    real, digits = ~words.str.fullmatch(_GAP).to_numpy(), words.str.contains(r"\d")
-    if digits.mean() < 0.5:
+    _, words, counts = _words(column)
+    real = ~words.str.fullmatch(_GAP).to_numpy(bool)
+    words, counts = words[real], counts[real]
+    digits = words.str.contains(r"\d").to_numpy(bool)
+    if not digits.any() or digits.mean() < 0.5:
         return None
 
     def nearly_all(chosen: Any) -> bool:
-        chosen = np.asarray(chosen)[real]
-        return max(np.average(chosen, weights=counts[real]), chosen.mean()) >= 0.9
+        return max(np.average(chosen, weights=counts), np.mean(chosen)) >= 0.9
 
     numbers = Ordered(NUMBERS).parse(words)[1]
-    formats = [] if nearly_all(~np.isnan(numbers)) else best_formats(words[digits])
-    guess = Ordered(_DATES[False], formats[0]) if formats else Ordered(NUMBERS)
-    kind, values = guess.parse(words)
-    if not nearly_all(~np.isnan(values)):
-        unit, many = words.str.extract(r"(\D*)$")[0].mode()[0], int(real.sum()) > _MANY
-        pattern = f"{_NUMBER}|{_DATE}" + f"|{_TIME}" * many
-        if nearly_all(words.str.removesuffix(unit * many).str.fullmatch(pattern)):
-            warn(
-                f"{name} looks like numbers or dates, but values such as "
-                f"{(*words[digits & np.isnan(numbers)], *words)[0]!r} cannot be read "
-                "as such, so it is treated as categories, with no order. Convert it: "
-                "read_csv takes decimal=',' and thousands=, str.replace removes a sign "
-                "or unit, and to_datetime takes format=. Or make it a category."
+    if nearly_all(~np.isnan(numbers)):
+        return _numbers_or_codes(column, pd.Series(numbers, words))
+    if formats := best_formats(words[digits]):
+        kind, times = Ordered(_DATES[False], formats[0]).parse(words)
+        if nearly_all(~np.isnan(times)):
+            if len(formats) == 1:
+                return Ordered(kind, formats[0])
+            raise ValueError(
+                f"Column {column.name!r} has dates such as {words[digits].iloc[0]!r} "
+                f"whose parts could be either way round: {' or '.join(formats)}. Say "
+                "which, with to_datetime(format=...) or to_datetime(dayfirst=...)."
             )
+    unit = words.str.extract(r"(\D*)$")[0].mode()[0]
+    amounts = words.str.removesuffix(unit).str.fullmatch(f"{_NUMBER}|{_TIME}")
+    ordered = words.str.fullmatch(_DATE) | (amounts & (len(words) > _MANY))
+    if nearly_all(ordered.to_numpy(bool)):
+        raise _unreadable(column, (*words[digits & np.isnan(numbers)], *words)[0])
+    return None
+
+
+def _numbers_or_codes(column: pd.Series, by_spelling: pd.Series) -> Ordered | None:
+    """Keep a few codes apart, such as "1.1" and "1.10", or "101" and "A1"."""
+    spelled = by_spelling[~by_spelling.index.duplicated()]
+    twins = spelled[spelled.duplicated(keep=False)].dropna().sort_values().index
+    lettered = spelled.index[spelled.isna()].str.contains(r"\d").any()
+    if len(spelled) <= _MANY and (len(twins) or lettered):
         return None
-    spellings = pd.Series(numbers, words)[~words.duplicated().to_numpy()].dropna()
-    if len(twins := spellings[spellings.duplicated(keep=False)].sort_values().index):
-        if len(spellings) <= _MANY:
-            return None  # codes such as "1.1" and "1.10"
+    if len(twins):
         warn(
-            f"{name} is read as numbers, so {twins[0]!r} and {twins[1]!r} count as "
-            "one value. If they are codes, make it a category."
+            f"Column {column.name!r} is read as numbers, so {twins[0]!r} and "
+            f"{twins[1]!r} count as one value. If they are codes, make it a category."
         )
-    if (strays := np.isnan(values) & real).any():
-        _warn_of_strays(column, kind, words[strays], counts[strays])
-    if len(formats) > 1:
-        warn(
-            f"{name} has dates such as {words[digits].iloc[0]!r} whose parts could be "
-            f"either way round. They are read as {formats[0]}, not {formats[1]}. To be "
-            "sure, convert them with to_datetime(format=...)."
-        )
-    return replace(guess, kind=kind, gaps=frozenset(words[np.isnan(values)]))
+    return Ordered(NUMBERS)
+
+
+def _is_category(column: pd.Series) -> bool:
+    return isinstance(column.dtype, pd.CategoricalDtype)
 
 
 def _stored(column: pd.Series) -> tuple[str, Array] | None:
@@ -144,7 +169,7 @@ def _stored(column: pd.Series) -> tuple[str, Array] | None:
         kind = DURATIONS if column.dtype.kind == "m" else _DATES[zoned]
         return kind, seconds(column)
     codes, values = _factorize(column)
-    held = column.dtype != "category" and infer_dtype(values)
+    held = not _is_category(column) and infer_dtype(values)
     if held in _NUMERIC:
         kind, floats = NUMBERS, [float(each) for each in values]
     elif held in ("date", "datetime", "datetime64", "period"):
@@ -159,7 +184,10 @@ def _stored(column: pd.Series) -> tuple[str, Array] | None:
 
 
 def _factorize(column: pd.Series) -> tuple[Array, pd.Index]:
-    codes, values = pd.factorize(column)
+    try:
+        codes, values = pd.factorize(column.array)
+    except TypeError:  # lists and the like, which only a user's own learner can use
+        codes, values = pd.factorize(column.map(str))
     return codes, pd.Index(np.asarray(values, dtype=object), dtype=object)
 
 
@@ -189,9 +217,8 @@ def _changed(column: pd.Series, then: str, now: str) -> ValueError:
     )
 
 
-def _warn_of_strays(column: pd.Series, kind: str, words: Any, counts: Array) -> None:
-    warn(
-        f"Column {column.name!r} is read as {kind}, but {counts.sum()} of its "
-        f"{len(column)} values, such as {words.iloc[0]!r}, are not. They are treated "
-        "as missing. Correct them, or make the column a category."
+def _unreadable(column: pd.Series, word: str) -> ValueError:
+    return ValueError(
+        f"Column {column.name!r} holds numbers or dates, but values such as {word!r} "
+        f"cannot be read as such. {_REMEDY}"
     )

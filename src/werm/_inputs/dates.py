@@ -28,7 +28,8 @@ _DIRECTIVES = {
 
 
 def parse_dates(words: pd.Series, date_format: str) -> pd.Series:
-    tidy = words.replace(_TIDY, regex=True)
+    # pandas would read "today" and "now" off the clock.
+    tidy = words.replace(_TIDY, regex=True).where(words.str.contains(r"\d"))
     return pd.to_datetime(tidy, format=date_format, errors="coerce", utc=True)
 
 
@@ -40,7 +41,7 @@ def seconds(column: pd.Series) -> Array:
     """Convert dates or durations, in any unit."""
     zoned = isinstance(column.dtype, pd.DatetimeTZDtype)
     times = (column.dt.tz_convert(None) if zoned else column).to_numpy()
-    origin = np.datetime64(0, "s") if times.dtype.kind == "M" else np.timedelta64(0)
+    origin = times.dtype.type(0, "s")
     return (times - origin) / np.timedelta64(1, "s")
 
 

@@ -1,80 +1,90 @@
-"""Turning a coded table into the matrices that trees and linear models use."""
+"""Turning a table's codes into the matrices that trees and linear models use."""
 
 import numpy as np
 
-from werm._inputs.bins import quantile_edges
-from werm._inputs.tables import CodedTable
 from werm._inputs.types import Array
 
-# A level with fewer rows than this would give away its own rows' targets.
-_COMMON = 20
+_MOST_BINS = 255
 _INNER_FOLDS = 4
+# A level's mean may include a row's own y if it has this many rows, or if this share
+# of it is signal. Otherwise it would give that y away.
+_COMMON, _RELIABLE = 20, 0.9
 
 
-def rounded(values: Array) -> Array:
-    """Drop the last digits, by which a change of units would break trees' ties."""
-    return values.round(5)
-
-
-def unit_weights(weights: Array | None, n_rows: int) -> Array:
-    """Return weights of mean 1, whose last digits do not depend on their scale."""
-    if weights is None:
-        return np.ones(n_rows)
-    return (weights / weights.mean()).astype(np.float32).astype(np.float64)
-
-
-class Numbers:
+class Encoder:
     """Make every column a finite number inside the range of the training rows.
 
-    A category becomes its mean target, so that one split can part high from low, and
-    a missing number becomes the median. scikit-learn's ``TargetEncoder`` is alike,
-    but takes no weights.
+    A category becomes its mean target, so that one split can part high from low however
+    many levels there are. scikit-learn's ``TargetEncoder`` is alike, but takes no
+    weights. A missing number becomes the median or, with ``keep_gaps``, stays missing
+    if some were in training.
+
+    With ``binned``, numbers go on to quantile bins, which blunt outliers. Boosting bins
+    its input anyway, but with weights that takes it most of a fit.
     """
 
-    def __init__(self, seed: int, smoothing: float = 5.0) -> None:
-        self.seed, self.smoothing = seed, smoothing
+    def fit_transform(
+        self,
+        codes: Array,
+        is_category: Array,
+        targets: Array,
+        weights: Array,
+        seed: int,
+        *,
+        binned: bool = True,
+        keep_gaps: bool = False,
+    ) -> Array:
+        """Learn from the training rows. A category gets a column for each target."""
+        self.binned, self.keep_gaps = binned, keep_gaps
+        self._means: list[tuple[int, Array | None]] = []
+        columns = []
+        inner = np.random.default_rng(seed).integers(_INNER_FOLDS, size=len(codes))
+        for j, column in enumerate(codes.T):
+            if not is_category[j]:
+                self._means.append((j, None))
+                columns.append(column)
+                continue
+            for target in targets.reshape(len(codes), -1).T:
+                means, of_rows = _level_means(_places(column), target, weights, inner)
+                self._means.append((j, means))
+                columns.append(of_rows)
+        self._summaries = [_summarise(column) for column in columns]
+        return self._matrix(columns)
 
-    def fit_transform(self, table: CodedTable, y: Array, weights: Array) -> Array:
-        X, finite = table.values, np.isfinite(table.values)
-        low = X.min(axis=0, where=finite, initial=np.inf)
-        high = X.max(axis=0, where=finite, initial=-np.inf)
-        self.low, self.high = np.where(low <= high, [low, high], 0)
-        self.median = np.array([_middle(X[rows, j]) for j, rows in enumerate(finite.T)])
-        self.means: dict[int, Array] = {}
-        numbers = self._filled(X)
-        deviations = weights * (y - np.average(y, weights=weights))
-        inner = np.random.default_rng(self.seed).integers(_INNER_FOLDS, size=len(y))
-        for j in np.flatnonzero(table.is_category).tolist():
-            self.means[j], numbers[:, j] = self._means(
-                _places(X[:, j]), inner, deviations, weights
-            )
-        return numbers
-
-    def transform(self, table: CodedTable) -> Array:
-        numbers = self._filled(table.values)
-        for j, means in self.means.items():
-            numbers[:, j] = means.take(_places(table.values[:, j]), mode="clip")
-        return numbers
-
-    def _filled(self, X: Array) -> Array:
-        numbers = X.clip(self.low, self.high)
-        np.copyto(numbers, self.median, where=np.isnan(numbers))
-        return numbers
-
-    def _means(
-        self, places: Array, inner: Array, deviations: Array, weights: Array
-    ) -> tuple[Array, Array]:
-        """Return the levels' means, and the rows'. A rare level's come from others."""
-        # The last place is for levels that are not here.
-        shape = _INNER_FOLDS, places.max() + 2
-        sums, mass = (
-            np.bincount(inner * shape[1] + places, each, np.prod(shape)).reshape(shape)
-            for each in (deviations, weights)
+    def transform(self, codes: Array) -> Array:
+        return self._matrix(
+            [
+                codes[:, j] if m is None else m.take(_places(codes[:, j]), mode="clip")
+                for j, m in self._means
+            ]
         )
-        total, total_mass = sums.sum(axis=0), mass.sum(axis=0) + self.smoothing
-        means, of_others = total / total_mass, (total - sums) / (total_mass - mass)
-        rare = np.bincount(places)[places] < _COMMON
-        return means, np.where(rare, of_others[inner, places], means[places])
+
+    def _matrix(self, columns: list[Array]) -> Array:
+        shape = len(columns[0]), len(columns)
+        matrix = np.empty(shape, np.float32 if self.binned else np.float64, order="F")
+        for j, (low, median, high, gappy, edges) in enumerate(self._summaries):
+            gaps = np.isnan(columns[j])
+            filled = np.where(gaps, median, columns[j])
+            matrix[:, j] = (
+                edges.searchsorted(filled) if self.binned else filled.clip(low, high)
+            )
+            if gappy and self.keep_gaps:
+                matrix[gaps, j] = np.nan
+        return matrix
+
+
+def _summarise(column: Array) -> tuple[float, float, float, bool, Array]:
+    """Return the least, the median, the greatest, whether it has gaps, and bin edges."""
+    values, counts = np.unique(column[np.isfinite(column)], return_counts=True)
+    if not len(values):
+        return 0, 0, 0, False, values
+    ends, below = counts.cumsum(), np.arange(len(values) - 1)
+    if len(values) > _MOST_BINS:
+        ranks = np.arange(1, _MOST_BINS) * ends[-1] / _MOST_BINS
+        below = np.unique(ends.searchsorted(ranks).clip(max=below[-1]))
+    median, gappy = values[ends.searchsorted(ends[-1] / 2)], np.isnan(column).any()
+    edges = values[below] / 2 + values[below + 1] / 2
+    return values[0], median, values[-1], bool(gappy), edges
 
 
 def _places(codes: Array) -> Array:
@@ -82,24 +92,27 @@ def _places(codes: Array) -> Array:
     return np.fmax(codes + 1, 0).astype(np.intp)
 
 
-def _middle(values: Array) -> float:
-    half = len(values) // 2
-    return np.partition(values, half)[half] if len(values) else 0.0
-
-
-class Ranks(Numbers):
-    """Go on to quantile bins, which suit trees and blunt outliers."""
-
-    def fit_transform(self, table: CodedTable, y: Array, weights: Array) -> Array:
-        numbers = super().fit_transform(table, y, weights)
-        self.edges = [quantile_edges(column) for column in numbers.T]
-        return self._binned(numbers)
-
-    def transform(self, table: CodedTable) -> Array:
-        return self._binned(super().transform(table))
-
-    def _binned(self, numbers: Array) -> Array:
-        codes = np.empty(numbers.shape, dtype=np.float32, order="F")
-        for j, edges in enumerate(self.edges):
-            codes[:, j] = edges.searchsorted(numbers[:, j])
-        return codes
+def _level_means(
+    places: Array, y: Array, weights: Array, inner: Array
+) -> tuple[Array, Array]:
+    """Return the levels' means, drawn towards 0 by empirical Bayes, and the rows'."""
+    y = y - np.average(y, weights=weights)
+    # The last place is for levels that are not here.
+    shape = _INNER_FOLDS, places.max() + 2
+    sums, mass = (
+        np.bincount(inner * shape[1] + places, each, np.prod(shape)).reshape(shape)
+        for each in (weights * y, weights)
+    )
+    total, total_mass = sums.sum(axis=0), mass.sum(axis=0)
+    raw = total / total_mass.clip(min=1e-300)
+    n_free = len(y) - np.count_nonzero(total_mass)
+    within = weights @ (y - raw[places]) ** 2 / max(1, n_free)
+    between = weights @ y**2 / len(y) - within
+    # Levels are never drawn all the way in, so that a tree can still tell them apart.
+    known = between > 0 and n_free >= _COMMON
+    smoothing = np.clip(within / between, 0.01, _COMMON) if known else _COMMON
+    means = total / (total_mass + smoothing)
+    of_others = (total - sums) / (total_mass + smoothing - mass)
+    sizes = np.bincount(places)[places]
+    own = (sizes >= _COMMON) | (sizes / (sizes + smoothing) >= _RELIABLE)
+    return means, np.where(own, means[places], of_others[inner, places])

@@ -1,94 +1,152 @@
-"""Checking a table of features, and taking its rows."""
+"""A table of features: its header, its rows, and reading it."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
+from werm._inputs.columns import NUMBERS, Categories, Ordered, learn_type
 from werm._inputs.types import Array, Estimator, Table
 
+MOST_COLUMNS = 10_000
+# Under this key, a table that has been read says which of its floats were times.
+_TIMES = "werm times"
 
-@dataclass(frozen=True, eq=False)
-class CodedTable:
-    """A table that has been read, so that no fold has to read it again."""
 
-    #: Numbers, or codes from 0 for categories. A gap or a new category is NaN.
-    values: Array
-    is_category: Array
+class TableReader:
+    """Learn what each column holds, and hold later tables to that, by position.
 
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return self.values.shape
+    A table that has been read teaches the same as the one that it came from. So a
+    learner that is fitted on the one can predict from the other.
+    """
 
-    def __getitem__(self, rows: Array | slice) -> "CodedTable":
-        return CodedTable(self.values[rows], self.is_category)
+    def __init__(self, X: Table, parse_text: bool = True) -> None:
+        if X.shape[1:2] > (MOST_COLUMNS,):
+            raise ValueError(
+                f"X has {X.shape[1]:,} columns, past the limit of {MOST_COLUMNS:,} for "
+                "the default learners. Select columns first, or use a linear model as "
+                "the learner and in the weight model."
+            )
+        self._times = dict(getattr(X, "attrs", {}).get(_TIMES, ()))
+        self._types: list[Ordered | Categories]
+        if isinstance(X, np.ndarray) and X.ndim == 2 and X.dtype.kind in "biuf":
+            self._types = [Ordered(NUMBERS)] * X.shape[1]
+        else:
+            self._types = [
+                self._times.get(j) or learn_type(column, parse_text)
+                for j, column in enumerate(_columns(X))
+            ]
+        self.is_category = np.array([isinstance(t, Categories) for t in self._types])
+        self._all_numbers = all(t == Ordered(NUMBERS) for t in self._types)
+
+    def codes(self, X: Table) -> Array:
+        """Return floats, with codes for categories. A gap or a new level is NaN."""
+        numeric = isinstance(X, np.ndarray) and X.dtype.kind in "biuf" and X.size
+        if numeric and self._all_numbers:
+            values = X.astype(np.float64, copy=False).view()
+            values.flags.writeable = False  # it may be the user's own array
+            return values
+        times = dict(getattr(X, "attrs", {}).get(_TIMES, ()))
+        values = np.empty((X.shape[0], len(self._types)), order="F")
+        for j, (kind, column) in enumerate(zip(self._types, _columns(X), strict=True)):
+            values[:, j] = column.to_numpy() if j in times else kind.read(column)
+        return values
+
+    def read(self, X: Table) -> Table:
+        """Return a DataFrame of floats and categories. An array of numbers stays one."""
+        values, names = self.codes(X), column_names(X)
+        if names is None and self._all_numbers:
+            return values
+        columns, times = dict(enumerate(values.T)), []
+        for j, kind in enumerate(self._types):
+            if isinstance(kind, Categories):
+                places = np.nan_to_num(columns[j], nan=-1).astype(np.intp)
+                columns[j] = pd.Categorical.from_codes(places, dtype=kind.dtype)
+            elif kind.kind != NUMBERS:
+                times.append((j, kind))
+        table = pd.DataFrame(columns)
+        table.columns = table.columns if names is None else list(names)
+        table.attrs = {_TIMES: tuple(times)} if times else {}
+        return table
+
+
+def _columns(X: Table) -> Iterator[pd.Series]:
+    """Yield the columns, in pandas' own types."""
+    if not isinstance(X, pd.DataFrame) or not X.shape[1]:
+        X = _as_frame(X)
+    for name, column in X.items():
+        if isinstance(column.dtype, pd.ArrowDtype):
+            column = column.array.__arrow_array__().to_pandas().rename(name)
+        yield column
+
+
+def _as_frame(X: Table) -> pd.DataFrame:
+    if hasattr(X, "to_pandas"):
+        by_lists = hasattr(X, "to_dict") and not find_spec("pyarrow")  # for polars
+        return pd.DataFrame(X.to_dict(as_series=False)) if by_lists else X.to_pandas()
+    boxed = isinstance(X, np.ndarray | pd.Series) and X.dtype.kind in "OU"
+    if boxed and any(isinstance(value, str) for value in np.ravel(X)):
+        return pd.DataFrame(X)
+    return pd.DataFrame(check_array(X, ensure_all_finite=False, input_name="X"))
 
 
 def as_table(X: Table) -> Table:
     """Make X indexable by row, and leave its columns and types to the learner."""
     if sparse.issparse(X):
         return X.tocsr()
-    kept = isinstance(X, CodedTable) or hasattr(X, "columns") or hasattr(X, "iloc")
-    table = X if kept else np.asarray(X)
+    if hasattr(type(X), "collect"):
+        raise TypeError(f"X is a lazy {type(X).__name__}. Pass X.collect() instead.")
+    table = X if hasattr(X, "columns") or hasattr(X, "iloc") else np.asarray(X)
     if not table.shape or table.shape[0] == 0:
         raise ValueError(f"X must have at least one row; got shape {table.shape}.")
     return table
 
 
-def fit_table(estimator: Estimator, X: Table) -> Table:
-    """Return X as a table, and record its width and names on a wrapper."""
-    X = as_table(X)
-    validate_data(estimator, _header(X), skip_check_array=True)
-    record_labels(estimator, X)
-    return X
+def record_columns(estimator: Estimator, X: Table) -> None:
+    """Set the width and the names that :func:`predict_table` holds new rows to."""
+    names = column_names(X)
+    # Older scikit-learn misses the names of polars, so show them in pandas.
+    header = (
+        X if names is None else pd.DataFrame(np.empty((1, len(names))), None, names)
+    )
+    validate_data(estimator, header, skip_check_array=True)
+    estimator._column_names = names
 
 
 def predict_table(estimator: Estimator, X: Table) -> Table:
-    """Return X as a table, if it has the columns that the wrapper was fitted on."""
-    check_is_fitted(estimator)
+    """Return X as a table, if it has the columns that the estimator was fitted on."""
     X = as_table(X)
+    names, known = column_names(X), getattr(estimator, "_column_names", None)
+    if names is not None and names == known:
+        return X
+    check_is_fitted(estimator)
     if len(X.shape) == 1 and hasattr(estimator, "n_features_in_"):
         raise ValueError(
             "X must have two dimensions, as in fit. Reshape your data with "
             "X.reshape(-1, 1) for one feature or X.reshape(1, -1) for one row."
         )
-    validate_data(estimator, _header(X), reset=False, skip_check_array=True)
-    check_label_order(estimator, X)
+    header = (
+        X if names is None else pd.DataFrame(np.empty((1, len(names))), None, names)
+    )
+    validate_data(estimator, header, reset=False, skip_check_array=True)
+    # scikit-learn checks only names that are text.
+    for then, now in zip(known or [], names or [], strict=False):
+        if now != then and now in (known or []):
+            raise ValueError(
+                f"Column {now!r} stands where column {then!r} did in fit. Put the "
+                "columns in the order that they had then."
+            )
     return X
 
 
-def column_names(X: Table) -> Any:
+def column_names(X: Table) -> list[Any] | None:
     """Return the names of a table's columns, or None for an array."""
-    return getattr(X, "column_names" if is_arrow(X) else "columns", None)
-
-
-def _header(X: Table) -> Table:
-    """Show the names in pandas, since older scikit-learn misses those of polars."""
-    if isinstance(X, CodedTable):
-        return X.values
-    if isinstance(X, pd.DataFrame) or (names := column_names(X)) is None:
-        return X
-    return pd.DataFrame(index=[0], columns=list(names))
-
-
-def record_labels(estimator: Estimator, X: Table) -> None:
-    """Keep column names that are not text, which scikit-learn does not check."""
-    unchecked = isinstance(X, pd.DataFrame) and X.columns.inferred_type != "string"
-    estimator._column_labels = list(X.columns) if unchecked else []
-
-
-def check_label_order(estimator: Estimator, X: Table) -> None:
-    known = getattr(estimator, "_column_labels", [])
-    if known and isinstance(X, pd.DataFrame):
-        for then, now in zip(known, X.columns, strict=True):
-            if now != then and now in known:
-                raise ValueError(
-                    f"Column {now!r} stands where column {then!r} did in fit. Put the "
-                    "columns in the order that they had then."
-                )
+    names = getattr(X, "column_names" if hasattr(X, "num_rows") else "columns", None)
+    return None if names is None else list(getattr(names, "values", names))
 
 
 def take_rows(data: Table, rows: Array | slice) -> Table:
@@ -97,28 +155,5 @@ def take_rows(data: Table, rows: Array | slice) -> Table:
         return None
     if hasattr(data, "iloc"):
         return data.iloc[rows]
-    by_take = is_arrow(data) and not isinstance(rows, slice)
+    by_take = hasattr(data, "num_rows") and not isinstance(rows, slice)  # for pyarrow
     return data.take(rows) if by_take else data[rows]
-
-
-def is_ours(estimator: Estimator) -> bool:
-    """Tell whether this is one of werm's own classes. A user's subclass is not."""
-    return type(estimator).__module__.startswith("werm.")
-
-
-def copy_for(estimator: Estimator, data: Table) -> Table:
-    """Copy the data for any estimator that might work in place, as ours never do."""
-    if is_ours(estimator) or not hasattr(data, "copy"):
-        return data
-    return data.copy(order="K") if isinstance(data, np.ndarray) else data.copy()
-
-
-def table_bytes(X: Table) -> int:
-    """Return roughly how much memory X takes."""
-    if sparse.issparse(X):
-        return X.data.nbytes + X.indices.nbytes
-    return 8 * int(np.prod(X.shape))
-
-
-def is_arrow(data: Table) -> bool:
-    return hasattr(data, "num_rows")

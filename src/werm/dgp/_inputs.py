@@ -4,8 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_array
 
-from werm._inputs.arguments import check_count
-from werm._inputs.seeds import make_rng
+from werm._inputs.arguments import check_count, make_rng
 from werm._inputs.types import Array, Seed
 
 

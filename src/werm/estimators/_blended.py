@@ -1,28 +1,35 @@
 """Weighted ERM where it helps, and ERM where it does not."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
 
-from werm._fitting.outputs import output
-from werm._fitting.rollback import all_or_nothing
-from werm._fitting.statistics import Bands, residuals_of
-from werm._inputs.arguments import check_count
-from werm._inputs.tables import predict_table
-from werm._inputs.types import Array, Estimator, Seed, Table
-from werm.estimators._base import TwoStepTrainer
-from werm.estimators._two_step import run_two_steps
+from werm._fitting.cross_fit import cross_fit, cross_fit_weights
+from werm._fitting.estimators import output
+from werm._fitting.folds import make_folds
+from werm._inputs.arguments import check_clip, check_count, draw_seed
+from werm._inputs.types import Estimator, Seed, Table
+from werm.estimators._base import OneRegressor, is_learned
+from werm.estimators._mix import MOST_BANDS, mix_by_confidence, must_be_monotone
 
 
-class BlendedERMRegressor(RegressorMixin, TwoStepTrainer):
+class BlendedERMRegressor(RegressorMixin, OneRegressor):
     """Mix the plain and the weighted fit, in a proportion learned by confidence.
 
-    The prediction is ``erm + λ * (weighted - erm)``. The rows are cut into bands of
-    equal size by confidence, and each band gets the λ in [0, 1] that minimises the
-    squared error of out-of-fold predictions. It takes ``2 * cv + 2`` fits of the
-    learner and ``cv + 1`` of the weight model.
+    With the two fits of :class:`WeightedERMRegressor`, the prediction is::
+
+        erm(x) + λ(x) * (weighted(x) - erm(x)).
+
+    The rows are cut into bands of equal size by confidence, and each band gets the λ
+    in [0, 1] that minimises the squared error of out-of-fold predictions. The chapter
+    :doc:`/book/start-here` introduces it, and :doc:`/book/stacking` derives the shares.
+
+    A learner with a monotone constraint gets one λ for all bands, so that the blend is
+    monotone too. If y is never negative, nor is a prediction. It takes ``2 * cv + 2``
+    fits of the learner and ``cv + 1`` of the weight model.
 
     Parameters
     ----------
@@ -38,7 +45,7 @@ class BlendedERMRegressor(RegressorMixin, TwoStepTrainer):
     clip : float or None, default=10.0
         Keep the positive training weights within this factor of their median.
     n_bands : int, default=5
-        Number of confidence bands.
+        Number of confidence bands, up to 100.
     n_jobs : int, default=None
         Folds to fit at once, through joblib.
     random_state : int, Generator or RandomState, default=None
@@ -103,7 +110,6 @@ class BlendedERMRegressor(RegressorMixin, TwoStepTrainer):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    @all_or_nothing
     def fit(
         self,
         X: Table,
@@ -112,43 +118,51 @@ class BlendedERMRegressor(RegressorMixin, TwoStepTrainer):
         groups: ArrayLike | None = None,
     ) -> Self:
         """Fit as :meth:`WeightedERMRegressor.fit` does, then choose each band's λ."""
-        check_count(self.n_bands, "n_bands")
-        given = self._check_sample(X, y, sample_weight, groups)
-        procedure = self._procedure(given, "cross", self.clip)
-        sample = procedure.rows_to_fit(given)
-        steps = run_two_steps(procedure, sample)
-        self._keep(given, steps)
+        check_clip(self.clip)
+        check_count(self.n_bands, "n_bands", most=MOST_BANDS)
+        seed, jobs = draw_seed(self.random_state), self.n_jobs
+        learner, weight_model = self._parts(seed, sample_weight is not None)
 
-        learned = steps.learned
-        plain = learned.source or procedure.cross_fit(sample)
-        weighted = procedure.cross_fit(sample.weighted(steps.training_weights))
-        rows = plain.held_out if learned.held_out is None else learned.held_out
-        shift = (weighted.predictions - plain.predictions)[rows]
-        residuals = residuals_of(sample.y, plain.predictions)[rows]
-        confidence, counts = learned.weights[rows], sample.counts[rows]
+        sample = self._sample(X, y, sample_weight, groups, learner, weight_model)
+        folds, everything = make_folds(self.cv, sample, seed), np.arange(len(sample.y))
+        weight_folds = folds if is_learned(weight_model) else [(everything, everything)]
+        plain = cross_fit(learner, sample, folds, keep="refit", n_jobs=jobs)
+        learned = cross_fit_weights(weight_model, sample, weight_folds, plain, jobs)
+        training = sample.reweighted(learned.predictions, self.clip)
+        weighted = cross_fit(learner, training, folds, keep="refit", n_jobs=jobs)
 
-        bands = Bands.even(confidence, self.n_bands, counts)
-        band, self.band_edges_ = bands(confidence), bands.edges
-        self.lambdas_ = _slopes(shift, residuals, counts, band, self.n_bands)
-        blended = plain.predictions[rows] + self.lambdas_[band] * shift
-        self._keep_record(given, rows, blended, confidence)
+        # The one further step: mix the two, by how they did out of fold.
+        rows = plain.held_out & learned.held_out
+        errors = -np.column_stack(
+            [fit.residuals(sample.y) for fit in (plain, weighted)]
+        )
+        mix = mix_by_confidence(
+            errors[rows],
+            learned.predictions[rows],
+            sample.counts[rows],
+            self.n_bands,
+            constant=must_be_monotone({"estimator": learner}),
+        )
+
+        self._keep_confidence(sample, plain, learned, folds, seed)
+        self.erm_estimator_, self.estimator_ = plain.models[0], weighted.models[0]
+        self._mix = replace(mix, edges=mix.edges / self._factor)
+        self.lambdas_, self.band_edges_ = mix.shares[:, 1], self._mix.edges
+        self._limits, confidence = (
+            sample.y_limits,
+            learned.predictions[rows] / self._factor,
+        )
+        fits = np.column_stack([plain.predictions, weighted.predictions])[rows]
+        blended = self._mix(fits, confidence).clip(*self._limits)
+        self._keep_record(sample, rows, blended, confidence)
+        self._keep_weights(training)
         return self
 
-    def predict(
-        self, X: Table, return_std: bool = False, *, return_confidence: bool = False
-    ) -> Any:
-        """Predict with the blend, as :meth:`WeightedERMRegressor.predict` does."""
-        X = predict_table(self, X)
-        erm, confidence = output(self.erm_estimator_, X), self.score_samples(X)
-        share = self.lambdas_[Bands(self.band_edges_)(confidence)]
-        prediction = erm + share * (output(self.estimator_, X) - erm)
-        return self._as_asked(prediction, confidence, return_std, return_confidence)
-
-
-def _slopes(
-    shift: Array, residuals: Array, counts: Array, band: Array, n_bands: int
-) -> Array:
-    """Regress the residuals on the shift in each band, with a slope in [0, 1]."""
-    gain = np.bincount(band, counts * shift * residuals, n_bands)
-    size = np.bincount(band, counts * shift * shift, n_bands)
-    return np.divide(gain, size, out=np.zeros(n_bands), where=size > 0).clip(0, 1)
+    def _answer(self, X: Table, predict: bool, judge: bool) -> tuple[Any, Any]:
+        table = self._read(X)
+        confidence = self._judge(X, table)
+        if not predict:
+            return None, confidence
+        both = self.erm_estimator_, self.estimator_
+        fits = np.column_stack([output(fit, X, table=table) for fit in both])
+        return self._mix(fits, confidence).clip(*self._limits), confidence

@@ -1,22 +1,33 @@
 """Weighted ERM for regression and classification."""
 
+from dataclasses import replace
+from numbers import Real
 from typing import Any, Self
 
+import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils.metaestimators import available_if
 
-from werm._fitting.outputs import output
-from werm._fitting.rollback import all_or_nothing
-from werm._fitting.wrappers import inner_has
+from werm._fitting.cross_fit import cross_fit, cross_fit_weights, fit_clone
+from werm._fitting.estimators import inner_has, output
+from werm._fitting.folds import is_forward, make_folds
+from werm._inputs.arguments import check_choice, check_clip, check_count, draw_seed
+from werm._inputs.sample import Sample, check_weights
 from werm._inputs.tables import predict_table
-from werm._inputs.types import Array, Estimator, Seed, Table
-from werm.estimators._base import TwoStepTrainer
-from werm.estimators._two_step import run_two_steps
+from werm._inputs.types import Array, Estimator, Fold, Seed, Table
+from werm.estimators._base import OneLearner, OneRegressor, is_learned
 
 
-class WeightedERMRegressor(RegressorMixin, TwoStepTrainer):
+class WeightedERMRegressor(RegressorMixin, OneRegressor):
     """Fit a regressor, learn where its errors are small, and refit with those weights.
+
+    The weighted fit minimises::
+
+        sum_i w(x_i) * (y_i - f(x_i))**2,    with w(x) = 1 / variance(x),
+
+    where the variance is learned from the residuals of the plain fit. The chapter
+    :doc:`/book/regression` derives it.
 
     This lowers the error on the rows with a high ``score_samples``, often at the
     cost of the others. :class:`BlendedERMRegressor` avoids most of that cost.
@@ -104,7 +115,6 @@ class WeightedERMRegressor(RegressorMixin, TwoStepTrainer):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    @all_or_nothing
     def fit(
         self,
         X: Table,
@@ -123,53 +133,57 @@ class WeightedERMRegressor(RegressorMixin, TwoStepTrainer):
         sample_weight : array-like of shape (n_samples,), default=None
             Multiplies the learned weights. Rows of weight 0 are left out.
         groups : array-like of shape (n_samples,), default=None
-            Rows of one group stay in one fold.
+            Rows of one group stay in one fold. None means that the copies of a row do.
 
         Returns
         -------
         self
             The fitted trainer.
         """
-        given = self._check_sample(X, y, sample_weight, groups)
-        procedure = self._procedure(given, self.weight_fit, self.clip, self.n_iter)
-        self._keep(given, run_two_steps(procedure, procedure.rows_to_fit(given)))
+        check_clip(self.clip)
+        check_count(self.n_iter, "n_iter")
+        seed, clip, jobs = draw_seed(self.random_state), self.clip, self.n_jobs
+        learner, weight_model = self._parts(seed, sample_weight is not None)
+
+        # 1. Check the sample, and read its table.
+        sample = self._sample(X, y, sample_weight, groups, learner, weight_model)
+        # 2. Make the folds.
+        folds, weight_folds = _folds_of(self, weight_model, sample, seed)
+        # 3. Cross-fit the plain learner, for residuals.
+        plain = cross_fit(learner, sample, folds, keep="refit", n_jobs=jobs)
+        # 4. Cross-fit the weight model, for weights.
+        learned = cross_fit_weights(weight_model, sample, weight_folds, plain, jobs)
+        for _ in range(1, self.n_iter if is_learned(weight_model) else 1):
+            weighted = sample.reweighted(learned.predictions, clip)
+            again = cross_fit(learner, weighted, folds, n_jobs=jobs)
+            learned = cross_fit_weights(weight_model, sample, weight_folds, again, jobs)
+        # 5. Fit with those weights.
+        if self.weight_fit == "split":
+            training = _other_half(sample, weight_folds, learned.predictions, clip)
+        else:
+            training = sample.reweighted(learned.predictions, clip)
+        weighted_fit = fit_clone(learner, training)
+
+        self._keep_confidence(sample, plain, learned, folds, seed)
+        self.erm_estimator_, self.estimator_ = plain.models[0], weighted_fit
+        self._keep_weights(training)
         return self
 
-    def predict(
-        self, X: Table, return_std: bool = False, *, return_confidence: bool = False
-    ) -> Any:
-        """Predict with the weighted fit.
-
-        Parameters
-        ----------
-        X : array-like or DataFrame of shape (n_samples, n_features)
-            Features.
-        return_std : bool, default=False
-            Also return the size of each error.
-        return_confidence : bool, default=False
-            Also return ``score_samples(X)``.
-
-        Returns
-        -------
-        prediction : ndarray of shape (n_samples,)
-            The predictions.
-        std : ndarray of shape (n_samples,)
-            Only with ``return_std``. It is ``score_samples(X) ** -0.5``, in the units
-            of y. With :class:`InverseScale` it is ``1 / score_samples(X)``, the mean
-            absolute error.
-        confidence : ndarray of shape (n_samples,)
-            Only with ``return_confidence``.
-        """
-        X = predict_table(self, X)
-        prediction = output(self.estimator_, X)
-        if not (return_std or return_confidence):
-            return prediction
-        confidence = self.score_samples(X)
-        return self._as_asked(prediction, confidence, return_std, return_confidence)
+    def _answer(self, X: Table, predict: bool, judge: bool) -> tuple[Any, Any]:
+        table = self._read(X) if judge else None
+        prediction = output(self.estimator_, X, table=table) if predict else None
+        return prediction, self._judge(X, table) if judge else None
 
 
-class WeightedERMClassifier(ClassifierMixin, TwoStepTrainer):
+class WeightedERMClassifier(ClassifierMixin, OneLearner):
     """Learn where the labels are clear, and fit a classifier with those weights.
+
+    The weighted fit minimises::
+
+        sum_i w(x_i) * loss(y_i, f(x_i)),    with w(x) = abs(2 * eta(x) - 1),
+
+    where ``eta(x)`` is a learned chance of the second class. The chapter
+    :doc:`/book/classification` derives it.
 
     Parameters
     ----------
@@ -243,7 +257,6 @@ class WeightedERMClassifier(ClassifierMixin, TwoStepTrainer):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    @all_or_nothing
     def fit(
         self,
         X: Table,
@@ -252,11 +265,28 @@ class WeightedERMClassifier(ClassifierMixin, TwoStepTrainer):
         groups: ArrayLike | None = None,
     ) -> Self:
         """Fit as :meth:`WeightedERMRegressor.fit` does, with class labels as ``y``."""
-        given = self._check_sample(X, y, sample_weight, groups)
-        procedure = self._procedure(given, self.weight_fit, clip=None)
-        self._keep(given, run_two_steps(procedure, procedure.rows_to_fit(given)))
-        self.classes_ = self.estimator_.classes_
+        seed = draw_seed(self.random_state)
+        learner, weight_model = self._parts(seed, sample_weight is not None)
+
+        sample = self._sample(X, y, sample_weight, groups, learner, weight_model)
+        _, folds = _folds_of(self, weight_model, sample, seed)
+        # A margin is learned from the labels, so it needs no residuals.
+        learned = cross_fit_weights(weight_model, sample, folds, n_jobs=self.n_jobs)
+        if self.weight_fit == "split":
+            training = _other_half(sample, folds, learned.predictions, None)
+        else:
+            training = sample.reweighted(learned.predictions, None)
+        fits = fit_clone(learner, sample), fit_clone(learner, training)
+
+        self.erm_estimator_, self.estimator_ = fits
+        self.weight_model_, self.classes_ = learned.models[0], self.estimator_.classes_
+        self._keep_weights(training)
         return self
+
+    def score_samples(self, X: Table) -> Array:
+        """Return the confidence in each row: its learned weight."""
+        X = predict_table(self, X)
+        return check_weights(output(self.weight_model_, X), X.shape[0])
 
     def predict(self, X: Table) -> Array:
         """Predict labels with the weighted fit."""
@@ -274,3 +304,43 @@ class WeightedERMClassifier(ClassifierMixin, TwoStepTrainer):
         """Return the weighted fit's decision function."""
         X = predict_table(self, X)
         return output(self.estimator_, X, "decision_function")
+
+
+def _folds_of(
+    trainer: Estimator, weight_model: Estimator, sample: Sample, seed: int
+) -> tuple[list[Fold], list[Fold]]:
+    """Return the folds of the plain learner, and those of the weight model.
+
+    "same" is one fold that trains and tests on all rows, and "split" trains on half.
+    """
+    check_choice(trainer.weight_fit, "weight_fit", ["cross", "split", "same"])
+    rows = np.arange(len(sample.y))
+    in_sample, has_splitter = [(rows, rows)], not isinstance(trainer.cv, Real | None)
+    if trainer.weight_fit == "cross":
+        folds = make_folds(trainer.cv, sample, seed)
+        return (folds, folds) if is_learned(weight_model) else (in_sample, in_sample)
+    # A splitter says how the rows depend on each other, even if it goes unused.
+    if has_splitter and is_forward(make_folds(trainer.cv, sample, seed)):
+        raise ValueError(
+            f"With weight_fit={trainer.weight_fit!r}, later rows would inform the "
+            "weights of earlier ones. Forward folds need weight_fit='cross'."
+        )
+    if isinstance(trainer.cv, Real):
+        check_count(trainer.cv, "cv", 2)
+    if trainer.weight_fit == "same":
+        return in_sample, in_sample
+    first = make_folds(2, sample, seed)[0][0]
+    return [(first, first)] if is_learned(weight_model) else in_sample, [(first, rows)]
+
+
+def _other_half(
+    sample: Sample, folds: list[Fold], learned: Array, clip: float | None
+) -> Sample:
+    """Weight the rows that did not teach the weights, up to the total of all rows."""
+    assert sample.kept is not None
+    first, kept = folds[0][0], sample.kept.copy()
+    second = np.delete(np.arange(len(learned)), first)
+    kept[np.flatnonzero(kept)[first]] = False
+    half = sample.take(second).reweighted(learned[second], clip)
+    weights = half.counts * (sample.counts.sum() / half.counts.sum())
+    return replace(half, weights=weights, kept=kept)

@@ -1,6 +1,7 @@
 """Whether weighting helps on a given data set."""
 
 from functools import partial
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -9,20 +10,13 @@ from numpy.typing import ArrayLike
 from sklearn.base import is_classifier
 
 from werm._fitting.cross_fit import cross_fit
-from werm._fitting.folds import (
-    check_refittable,
-    hides_forward_folds,
-    honest_folds,
-    is_count,
-    is_forward,
-)
+from werm._fitting.estimators import is_search, takes_read_table
+from werm._fitting.folds import group_copies, is_forward, make_folds
 from werm._fitting.losses import Loss, check_loss, estimator_losses
-from werm._fitting.sample import Sample, check_sample, read_once
-from werm._fitting.wrappers import is_search
-from werm._inputs.arguments import check_count, check_coverage
-from werm._inputs.seeds import draw_seed, seeded_clone
+from werm._fitting.refitting import check_refittable, hides_forward_folds
+from werm._inputs.arguments import check_count, check_coverage, draw_seed, seeded_clone
+from werm._inputs.sample import Sample, check_sample
 from werm._inputs.types import Array, Estimator, Fold, Seed, Table
-from werm._inputs.warning import warn
 from werm.estimators import (
     BlendedERMRegressor,
     StackedERMRegressor,
@@ -86,7 +80,8 @@ def compare(
     sample_weight : array-like of shape (n_samples,), default=None
         How much each row counts, in the fits, the risks and the coverage.
     groups : array-like of shape (n_samples,), default=None
-        Rows of one group stay in one fold, and are resampled together.
+        Rows of one group stay in one fold, and are resampled together. None means
+        that the copies of a row do.
     block : int, default=None
         For ordered rows, the length of the runs that are resampled together. Make it
         several times the span over which errors are correlated. None means single
@@ -137,24 +132,29 @@ def compare(
         np.arange(1, 11) / 10 if coverages is None else coverages
     ).ravel()
     seed, target = draw_seed(random_state), "labels" if classify else "numbers"
-    given = check_sample(X, y, sample_weight, groups, target=target)
-    folds = honest_folds(cv, given, seed)
+    parse_text = takes_read_table(estimator)
+    given = check_sample(
+        X, y, sample_weight, groups, target=target, parse_text=parse_text
+    )
+    sample = group_copies(given)
+    folds = make_folds(cv, sample, seed)
     check_refittable(estimator)
     if hides_forward_folds(estimator, folds):
-        warn(
-            "The trainer has forward folds, but compare's own let later rows predict "
-            "earlier ones, which flatters it. Give compare a TimeSeriesSplit too."
+        raise ValueError(
+            "The trainer has forward folds, but compare's own would let later rows "
+            "predict earlier ones, which flatters it. Give compare a TimeSeriesSplit too."
         )
-    elif block not in (None, 1) and is_count(cv) and groups is None:
-        warn(
+    if block not in (None, 1) and isinstance(cv, Integral | None) and groups is None:
+        raise ValueError(
             f"block={block} says that the rows are ordered, but cv={cv} shuffles them, "
-            "so later rows predict earlier ones. Give cv a TimeSeriesSplit."
+            "so later rows would predict earlier ones. Give cv a TimeSeriesSplit."
         )
     tests = [test for _, test in folds]
-    _warn_if_too_fine(levels, tests)
+    _check_not_too_fine(levels, tests)
 
-    sample = read_once(given.counted(), estimator)
-    resample = _resampler(sample, folds, block)
+    # Runs of ordered rows already hold a row's copies together.
+    ordered = block is not None or is_forward(folds)
+    resample = _resampler(given if ordered else sample, folds, block)
     trainer = seeded_clone(estimator, seed)
     fit = cross_fit(trainer, sample, folds, partial(_held_out, loss), n_jobs=n_jobs)
     risks = FoldRisks(fit.predictions[:, 0], fit.predictions.T[1:], tests, levels)
@@ -181,7 +181,7 @@ def _check_trainer(estimator: Estimator) -> None:
             f"search around one; got {type(estimator).__name__}. A Pipeline goes "
             "inside the trainer, as its learner."
         )
-    if searches and not estimator.refit:
+    if searches and not getattr(estimator, "refit", True):
         raise ValueError("compare needs the search's winner, so refit must be set.")
 
 
@@ -190,7 +190,7 @@ def _resampler(sample: Sample, folds: list[Fold], block: int | None) -> Resample
     if sample.groups is not None:
         if block is not None:
             raise ValueError("Rows are resampled by groups or by block, not by both.")
-        return by_unit(rows, pd.factorize(sample.groups[rows])[0], len(sample))
+        return by_unit(rows, pd.factorize(sample.groups[rows])[0], len(sample.y))
     if block is None:
         block = round(len(rows) ** 0.5) if is_forward(folds) else 1
     check_count(block, "block")
@@ -199,13 +199,13 @@ def _resampler(sample: Sample, folds: list[Fold], block: int | None) -> Resample
             f"block={block} is too long to resample {len(rows)} held-out rows. It can "
             "be a third of them at most, and should be a tenth or less."
         )
-    return by_block(rows, block, len(sample))
+    return by_block(rows, block, len(sample.y))
 
 
-def _warn_if_too_fine(levels: Array, tests: list[Array]) -> None:
+def _check_not_too_fine(levels: Array, tests: list[Array]) -> None:
     size = np.median([len(test) for test in tests])
     if levels.min() * size < 1:
-        warn(
+        raise ValueError(
             f"Rows are ranked within each fold, and coverage {levels.min():g} of "
             f"{size:g} rows is less than one row. Use fewer folds or higher coverages."
         )

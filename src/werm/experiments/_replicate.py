@@ -8,8 +8,7 @@ import pandas as pd
 from sklearn.model_selection import ParameterGrid
 
 from werm._fitting.parallel import parallel_map
-from werm._inputs.arguments import check_count
-from werm._inputs.seeds import draw_seed
+from werm._inputs.arguments import check_count, draw_seed
 from werm._inputs.types import Seed
 
 

@@ -1,6 +1,8 @@
 """The default learners: histogram boosting that takes a table as it comes."""
 
-from typing import Self
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,60 +12,206 @@ from sklearn.ensemble import (
     HistGradientBoostingRegressor,
 )
 from sklearn.utils import Tags
+from threadpoolctl import ThreadpoolController
 
-from werm._fitting.rollback import all_or_nothing
-from werm._fitting.threads import one_thread_if_small
-from werm._inputs.reader import TableReader, TakesTables
-from werm._inputs.seeds import draw_seed
-from werm._inputs.tables import fit_table, predict_table
-from werm._inputs.targets import check_labels, check_numbers, drop_weightless
+from werm._fitting.folds import stopping_fold
+from werm._inputs.arguments import draw_seed
+from werm._inputs.encoding import Encoder
+from werm._inputs.sample import Sample, counted_rows
+from werm._inputs.tables import TableReader, predict_table, record_columns
 from werm._inputs.types import Array, Seed, Table
-from werm.learners._binning import TableBinner
+
+#: The numbers of rows at which settings are stated. They were chosen at the middle
+#: three, on the tables that the benchmarks list as tuned on.
+SIZES = 200, 1_700, 12_000, 40_000, 1_000_000
+_FOR_NUMBERS = {
+    "learning_rate": (0.12, 0.12, 0.12, 0.1, 0.2),
+    "max_iter": (200, 200, 700, 800, 800),
+    "max_leaf_nodes": (6, 10, 48, 48, 128),
+    "min_samples_leaf": (4, 4, 4, 4, 4),
+    "l2_regularization": (0.0, 0.0, 5.0, 5.0, 5.0),
+    "max_features": (0.4, 0.4, 0.7, 0.7, 0.7),
+    "n_iter_no_change": (7, 7, 12, 20, 10),
+}
+_FOR_CLASSES = _FOR_NUMBERS | {
+    "learning_rate": (0.08, 0.08, 0.1, 0.1, 0.2),
+    "max_leaf_nodes": (4, 8, 24, 48, 128),
+    "min_samples_leaf": (10, 10, 20, 20, 20),
+    "l2_regularization": (5.0, 5.0, 5.0, 5.0, 5.0),
+    "max_features": (0.3, 0.3, 0.5, 0.7, 0.7),
+    "n_iter_no_change": (10, 10, 12, 20, 10),
+}
+_SMALL_CELLS = 400_000
+# A category gets a column for the share of each class, up to this many.
+_MOST_CLASSES = 10
+_OPENMP = ThreadpoolController().select(user_api="openmp")
 
 
-class _Booster(TakesTables, BaseEstimator):
+def for_rows(n_rows: int, at_sizes: dict[str, Any]) -> dict[str, Any]:
+    """Interpolate each setting in log rows. One stated in integers stays an integer."""
+    settings = {}
+    for name, values in at_sizes.items():
+        value = float(np.interp(np.log(n_rows), np.log(SIZES), values))
+        settings[name] = round(value) if isinstance(values[0], int) else value
+    return settings
+
+
+def _threads_for(codes: Array) -> AbstractContextManager[Any]:
+    """Limit OpenMP, in this thread only, for boosting on a small table.
+
+    Its threads wait for each other at every node of every tree. On a small table
+    that gains nothing, and it takes many times longer if one core is busy.
+    """
+    small = len(codes) * max(codes.shape[1], 10) <= _SMALL_CELLS
+    return _OPENMP.limit(limits=1 if small else None)
+
+
+class _Booster(BaseEstimator):
+    _target: str
+    early_stopping: bool
     random_state: Seed
 
-    def _boost(
-        self, kind: type, X: Table, y: Array, sample_weight: ArrayLike | None
-    ) -> None:
-        X, y, weights = drop_weightless(X, y, sample_weight)
-        # Penalties and the least weight of a leaf are in units of one average row.
-        weights = None if weights is None else weights / weights.mean()
-        self._reader = TableReader(X)
-        table = self._reader(X)
-        self._binner, is_category = TableBinner(table), table.is_category
-        codes = self._binner(table)
-        del table  # it is twice the size of the codes
-        settings = self.get_params() | {"random_state": draw_seed(self.random_state)}
-        # Early stopping would give the plain and the weighted fit different budgets.
-        self._model = kind(
-            early_stopping=False,
-            categorical_features=is_category,
-            **settings,
-        )
-        with one_thread_if_small(codes):
-            self._model.fit(codes, y, weights)
-        self.n_iter_ = self._model.n_iter_
+    def fit(
+        self,
+        X: Table,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+        *,
+        X_val: Table = None,
+        y_val: ArrayLike | None = None,
+        sample_weight_val: ArrayLike | None = None,
+    ) -> Self:
+        """Read the columns, and grow trees while the loss on held-out rows falls.
 
-    def _call(self, method: str, X: Table) -> Array:
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            Features.
+        y : array-like of shape (n_samples,)
+            Target.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Weights of the rows, in the fit and in the loss that stops it.
+        groups : array-like of shape (n_samples,), default=None
+            Rows of one group are held out together, as are copies of a row.
+        X_val, y_val, sample_weight_val : array-like, default=None
+            Rows to stop on. Without them, a fifth of the rows is set aside to find
+            the number of trees, and those are then grown on all rows.
+
+        Returns
+        -------
+        self
+            The fitted booster.
+        """
+        given = counted_rows(X, y, sample_weight, groups, target=self._target)
+        reader = TableReader(given.X)
+        sample = replace(given, table=reader.codes(given.X), reader=reader)
+        own = {k: v for k, v in self.get_params().items() if v is not None}
+        rules = _FOR_NUMBERS if sample.classes is None else _FOR_CLASSES
+        settings = for_rows(len(sample.y), rules) | own
+        settings["random_state"] = draw_seed(self.random_state)
+
+        watched = None
+        if self.early_stopping and X_val is not None:
+            watched = counted_rows(X_val, y_val, sample_weight_val, target=self._target)
+            watched = replace(watched, table=reader.codes(watched.X))
+        elif self.early_stopping:
+            settings |= _length_by_probe(sample, settings)
+        self._trees = _Trees(sample, watched, settings)
+
+        self._reader, self.n_iter_ = reader, self._trees.model.n_iter_
+        if sample.classes is not None:
+            self.classes_ = sample.classes
+        record_columns(self, given.X)
+        return self
+
+    def _ask(self, method: str, X: Table) -> Array:
         X = predict_table(self, X)
-        codes = self._binner(self._reader(X))
-        with one_thread_if_small(codes):
-            return getattr(self._model, method)(codes)
+        codes = self._trees.encoder.transform(self._reader.codes(X))
+        with _threads_for(codes):
+            return getattr(self._trees.model, method)(codes)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
+        inputs = tags.input_tags
+        inputs.allow_nan = inputs.categorical = inputs.string = True
+        tags.target_tags.positive_only = getattr(self, "loss", None) == "gamma"
         return tags
+
+
+class _Trees:
+    """One run of scikit-learn's boosting, with the encoding of its X and y."""
+
+    def __init__(self, sample: Sample, watched: Sample | None, settings: Any) -> None:
+        assert sample.reader is not None
+        # Penalties and the least weight of a leaf are in units of one average row.
+        mean_weight = sample.counts.mean()
+        weights = (sample.counts / mean_weight).astype(np.float32).astype(np.float64)
+        self.centre, self.unit, y = 0.0, 1.0, sample.y
+        if sample.classes is None:
+            kind, self.limits = HistGradientBoostingRegressor, sample.y_limits
+            if settings["loss"] not in ("gamma", "poisson"):
+                self.centre, self.unit, y = standardised(y)
+            targets = y
+        else:
+            kind = HistGradientBoostingClassifier
+            classes, sizes = np.unique(y, return_counts=True)
+            common = classes[np.argsort(-sizes, kind="stable")[:_MOST_CLASSES]]
+            targets = y[:, np.newaxis] == common[: 1 if len(common) < 3 else None]
+            if watched is not None:  # a class that it has never seen cannot be scored
+                watched = watched.take(np.flatnonzero(np.isin(watched.y, classes)))
+                watched = watched if len(watched.y) else None
+
+        self.encoder, seed = Encoder(), settings["random_state"]
+        codes = self.encoder.fit_transform(
+            sample.table,
+            sample.reader.is_category,
+            targets,
+            weights,
+            seed,
+            keep_gaps=True,
+        )
+        more = {}
+        if watched is not None:
+            y_val = watched.y
+            if sample.classes is None:
+                y_val = (y_val - self.centre) / (self.unit or 1)
+            more = {"X_val": self.encoder.transform(watched.table), "y_val": y_val}
+            more["sample_weight_val"] = watched.counts / mean_weight
+        self.model = kind(**settings | {"early_stopping": bool(more), "tol": 0})
+        with _threads_for(codes):
+            self.model.fit(codes, y, weights if np.ptp(weights) else None, **more)
+
+
+def standardised(y: Array) -> tuple[float, float, Array]:
+    """Return the median, the usual distance from it, and y in those terms.
+
+    The last digits are dropped, by which a change of units would break trees' ties.
+    """
+    centre = float(np.quantile(y, 0.5, method="lower"))
+    apart = np.abs(y - centre)
+    unit = float(np.median(apart[apart > 0])) if apart.any() else 0.0
+    return centre, unit, ((y - centre) / (unit or 1)).round(5)
+
+
+def _length_by_probe(sample: Sample, settings: dict[str, Any]) -> dict[str, Any]:
+    """Return the settings that grow as many trees as did best on rows set aside."""
+    train, aside = stopping_fold(sample)
+    if len(train) < 2 or len(aside) == 0:
+        return {"max_iter": 1}
+    probe = _Trees(sample.take(train), sample.take(aside), settings).model
+    if best := int(np.argmax(probe.validation_score_)):
+        return {"max_iter": best}
+    return {"max_iter": 1, "learning_rate": 1e-3}  # all but the constant
 
 
 class BoostedRegressor(RegressorMixin, _Booster):
     """The default regressor: histogram boosting on a table as it comes.
 
-    It is scikit-learn's ``HistGradientBoostingRegressor``, without early stopping. It
-    takes text, categories, dates and missing values, from pandas, polars or pyarrow.
-    Only the ratios of the sample weights matter, and small tables get one thread.
+    It is scikit-learn's ``HistGradientBoostingRegressor``, and stops early. It takes
+    dates, missing values, and text or categories with any number of levels, from
+    pandas, polars or pyarrow. Only the ratios of the sample weights matter. If y is
+    never negative, nor is a prediction. A setting that is None grows with the rows.
 
     Parameters
     ----------
@@ -71,22 +219,25 @@ class BoostedRegressor(RegressorMixin, _Booster):
         Also "absolute_error", "gamma", "poisson" or "quantile".
     quantile : float, default=None
         The level, for quantile loss.
-    learning_rate : float, default=0.15
-        Multiplies each tree.
-    max_iter : int, default=100
-        Number of trees.
-    max_leaf_nodes : int or None, default=15
-        Most leaves in a tree. This is about as accurate as 31, in two thirds of the
-        time.
+    learning_rate : float, default=None
+        Multiplies each tree. None means 0.1 to 0.2.
+    max_iter : int, default=None
+        Most trees. None means 200 to 800.
+    max_leaf_nodes : int, default=None
+        Most leaves in a tree. None means 6 to 128.
     max_depth : int, default=None
-        Most splits from the root to a leaf.
-    min_samples_leaf : int, default=10
+        Most splits from the root to a leaf. None means no limit.
+    min_samples_leaf : int, default=None
         Fewest rows in a leaf.
-    l2_regularization : float, default=0.0
+    l2_regularization : float, default=None
         Shrinks the leaves, like this many rows with a residual of 0.
-    max_features : float, default=1.0
+    max_features : float, default=None
         Share of the features tried at each split.
-    random_state : int, Generator or RandomState, default=None
+    early_stopping : bool, default=True
+        If False, grow all ``max_iter`` trees.
+    n_iter_no_change : int, default=None
+        Stop after this many trees that do not lower the held-out loss.
+    random_state : int, Generator or RandomState, default=0
         Seeds the choice of features.
 
     Attributes
@@ -107,19 +258,23 @@ class BoostedRegressor(RegressorMixin, _Booster):
     array([1., 5.])
     """
 
+    _target = "numbers"
+
     def __init__(
         self,
         loss: str = "squared_error",
         *,
         quantile: float | None = None,
-        learning_rate: float = 0.15,
-        max_iter: int = 100,
-        max_leaf_nodes: int | None = 15,
+        learning_rate: float | None = None,
+        max_iter: int | None = None,
+        max_leaf_nodes: int | None = None,
         max_depth: int | None = None,
-        min_samples_leaf: int = 10,
-        l2_regularization: float = 0.0,
-        max_features: float = 1.0,
-        random_state: Seed = None,
+        min_samples_leaf: int | None = None,
+        l2_regularization: float | None = None,
+        max_features: float | None = None,
+        early_stopping: bool = True,
+        n_iter_no_change: int | None = None,
+        random_state: Seed = 0,
     ) -> None:
         self.loss = loss
         self.quantile = quantile
@@ -130,28 +285,21 @@ class BoostedRegressor(RegressorMixin, _Booster):
         self.min_samples_leaf = min_samples_leaf
         self.l2_regularization = l2_regularization
         self.max_features = max_features
+        self.early_stopping = early_stopping
+        self.n_iter_no_change = n_iter_no_change
         self.random_state = random_state
-
-    @all_or_nothing
-    def fit(
-        self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None
-    ) -> Self:
-        """Read the columns, and grow the trees."""
-        X = fit_table(self, X)
-        y = check_numbers(y, "y", X.shape[0])
-        self._boost(HistGradientBoostingRegressor, X, y, sample_weight)
-        return self
 
     def predict(self, X: Table) -> Array:
         """Return the fitted value of each row."""
-        return self._call("predict", X)
+        standard, trees = self._ask("predict", X), self._trees
+        return (trees.centre + trees.unit * standard).clip(*trees.limits)
 
 
 class BoostedClassifier(ClassifierMixin, _Booster):
     """The default classifier: histogram boosting on a table as it comes.
 
     The parameters are those of :class:`BoostedRegressor`, without ``loss`` and
-    ``quantile``, and their defaults are scikit-learn's.
+    ``quantile``, and it stops by the same rule. Its own defaults are more cautious.
 
     See Also
     --------
@@ -167,17 +315,21 @@ class BoostedClassifier(ClassifierMixin, _Booster):
     ['warm']
     """
 
+    _target = "labels"
+
     def __init__(
         self,
         *,
-        learning_rate: float = 0.1,
-        max_iter: int = 100,
-        max_leaf_nodes: int | None = 31,
+        learning_rate: float | None = None,
+        max_iter: int | None = None,
+        max_leaf_nodes: int | None = None,
         max_depth: int | None = None,
-        min_samples_leaf: int = 20,
-        l2_regularization: float = 0.0,
-        max_features: float = 1.0,
-        random_state: Seed = None,
+        min_samples_leaf: int | None = None,
+        l2_regularization: float | None = None,
+        max_features: float | None = None,
+        early_stopping: bool = True,
+        n_iter_no_change: int | None = None,
+        random_state: Seed = 0,
     ) -> None:
         self.learning_rate = learning_rate
         self.max_iter = max_iter
@@ -186,30 +338,21 @@ class BoostedClassifier(ClassifierMixin, _Booster):
         self.min_samples_leaf = min_samples_leaf
         self.l2_regularization = l2_regularization
         self.max_features = max_features
+        self.early_stopping = early_stopping
+        self.n_iter_no_change = n_iter_no_change
         self.random_state = random_state
-
-    @all_or_nothing
-    def fit(
-        self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None
-    ) -> Self:
-        """Read the columns, and grow the trees."""
-        X = fit_table(self, X)
-        y = check_labels(y, X.shape[0])
-        self._boost(HistGradientBoostingClassifier, X, y, sample_weight)
-        self.classes_ = self._model.classes_
-        return self
 
     def predict(self, X: Table) -> Array:
         """Return the likeliest class."""
-        return self._call("predict", X)
+        return self._ask("predict", X)
 
     def predict_proba(self, X: Table) -> Array:
         """Return the probability of each class in ``classes_``."""
         # Boosting returns two columns even when it saw one class.
         if len(getattr(self, "classes_", [])) == 1:
             return np.ones((len(self.predict(X)), 1))
-        return self._call("predict_proba", X)
+        return self._ask("predict_proba", X)
 
     def decision_function(self, X: Table) -> Array:
         """Return the log-odds, with a column for each class if there are over two."""
-        return self._call("decision_function", X)
+        return self._ask("decision_function", X)

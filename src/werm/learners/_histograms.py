@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, DensityMixin, RegressorMixin
 from werm._fitting.rollback import all_or_nothing
 from werm._inputs.arguments import check_count
 from werm._inputs.bins import bin_of, check_edges, check_inside
-from werm._inputs.targets import check_sample_weight
+from werm._inputs.sample import check_sample_weight
 from werm._inputs.types import Array
 from werm.learners._inputs import fit_arrays, predict_array
 
@@ -135,6 +135,7 @@ class HistogramDensity(DensityMixin, _Histogram):
     ) -> float:
         """Return minus the least-squares loss: 2 mean(density) - integral(density²)."""
         density = self.predict(X)
-        weights = check_sample_weight(sample_weight, len(density))
+        weights = np.ones(len(density)) if sample_weight is None else sample_weight
+        weights = check_sample_weight(weights, len(density))
         squared_norm = self.heights_**2 @ np.diff(self.edges_)
         return float(2 * np.average(density, weights=weights) - squared_norm)

@@ -1,22 +1,23 @@
 """Multi-layer perceptrons, trained with torch and stored as NumPy arrays."""
 
 from collections.abc import Sequence
+from importlib.util import find_spec
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit, softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.linear_model import RidgeCV
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import Tags, gen_batches
 
 from werm._fitting.rollback import all_or_nothing
-from werm._fitting.threads import one_blas_thread
-from werm._inputs.arguments import check_choice, check_count, check_number
-from werm._inputs.seeds import make_rng
+from werm._inputs.arguments import check_choice, check_count, check_number, make_rng
+from werm._inputs.sample import Sample
 from werm._inputs.types import Array, Seed
 from werm.learners._inputs import fit_arrays, predict_array
-from werm.learners._ridge import tuned_ridge
+from werm.learners._threads import one_blas_thread
 
 _RIDGE_PER_ROW = np.logspace(-7, 1, 9)
 _ROWS_PER_CHUNK = 1024
@@ -58,6 +59,12 @@ class _MLP(BaseEstimator):
         quantile: float = 0.5,
     ) -> None:
         self._check_settings()
+        if find_spec("torch") is None:
+            raise ImportError(
+                f"{type(self).__name__} is trained with torch, which is not installed. "
+                "It comes with the extra werm[torch]: in werm's folder, run "
+                'pip install ".[torch]".'
+            )
         from werm.learners._training import Schedule, row_loss, train
 
         decay = self.weight_decay
@@ -66,8 +73,8 @@ class _MLP(BaseEstimator):
         schedule = Schedule(
             self.solver,
             self.learning_rate,
-            self.n_steps,
-            self.batch_size,
+            int(self.n_steps),  # torch takes no NumPy integers
+            int(self.batch_size),
             decay,
             self.validation_fraction,
             self.device,
@@ -122,12 +129,14 @@ class _MLP(BaseEstimator):
     def _solve_first_output(self, hidden: Array, y: Array, weights: Array) -> None:
         """Replace the last layer's first output by a weighted ridge fit."""
         if len(y) > 2:
-            self.coefs_[-1][:, 0], self.intercepts_[-1][0] = tuned_ridge(
-                hidden, y, weights / weights.mean(), len(y) * _RIDGE_PER_ROW
-            )
+            ridge = RidgeCV(len(y) * _RIDGE_PER_ROW)
+            ridge.fit(hidden, y, weights / weights.mean())
+            self.coefs_[-1][:, 0] = ridge.coef_
+            self.intercepts_[-1][0] = ridge.intercept_
 
     def _standardise_target(self, y: Array) -> Array:
         """Centre and scale y. A constant y gets scale 0, so it is predicted exactly."""
+        self._limits = Sample(None, y).y_limits
         self._centre, self._scale = (y.mean(), y.std()) if np.ptp(y) else (y[0], 0.0)
         return (y - self._centre) / (self._scale or 1.0)
 
@@ -136,7 +145,8 @@ class TorchMLPRegressor(RegressorMixin, _MLP):
     """A multi-layer perceptron for regression that takes sample weights.
 
     It scales its own inputs and target. Training runs on one thread, so results do
-    not depend on ``n_jobs``; prediction needs neither torch nor the device.
+    not depend on ``n_jobs``. It needs the extra ``werm[torch]``; prediction needs
+    neither torch nor the device.
 
     Parameters
     ----------
@@ -233,7 +243,7 @@ class TorchMLPRegressor(RegressorMixin, _MLP):
         if self._log_link:
             if target.min() < 0 or not target.any():
                 raise ValueError("loss='gamma' needs y of at least 0, and not all 0.")
-            self._centre, self._scale = 0.0, np.average(target, weights=weights)
+            self._scale = np.average(target, weights=weights)
             target = target / self._scale
         else:
             target = self._standardise_target(target)
@@ -247,7 +257,9 @@ class TorchMLPRegressor(RegressorMixin, _MLP):
     def predict(self, X: ArrayLike) -> Array:
         """Return the fitted mean, or the fitted quantile under pinball loss."""
         output = self._outputs(X)[:, 0]
-        return self._centre + self._scale * (_exp(output) if self._log_link else output)
+        if self._log_link:
+            return self._scale * _exp(output)
+        return (self._centre + self._scale * output).clip(*self._limits)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -301,7 +313,7 @@ class GaussianMLP(RegressorMixin, _MLP):
     def predict(self, X: ArrayLike, return_std: bool = False) -> Any:
         """Return the mean of y given x and, if asked, its standard deviation too."""
         mean, log_variance = self._outputs(X).T
-        mean = self._centre + self._scale * mean
+        mean = (self._centre + self._scale * mean).clip(*self._limits)
         return (mean, self._scale * np.sqrt(_exp(log_variance))) if return_std else mean
 
 

@@ -5,16 +5,16 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial.distance import cdist
+from sklearn.linear_model import Ridge, RidgeCV
+from sklearn.tree import ExtraTreeRegressor
 from sklearn.utils import gen_batches
 
-from werm._fitting.forest import Forest
 from werm._fitting.rollback import all_or_nothing
 from werm._inputs.arguments import check_count
-from werm._inputs.encoding import Numbers
-from werm._inputs.tables import CodedTable
+from werm._inputs.encoding import Encoder
 from werm._inputs.types import Array, Seed, Table
-from werm.learners._ridge import tuned_ridge
 from werm.learners._table_regressor import TableRegressor
+from werm.learners._trend import drifting, sure_slopes
 
 _MOST_LEVELS = 100
 _CELLS_AT_ONCE = 1_000_000
@@ -24,7 +24,9 @@ _PENALTIES = np.logspace(-2, 3.5, 8)
 class SmoothRidge(TableRegressor):
     """Ridge regression on the columns, and on Gaussian bumps around some rows.
 
-    Trees are steps, and this is smooth, so their errors differ and mix well.
+    Trees are steps, and this is smooth, so their errors differ and mix well. A value
+    beyond the training range counts as the nearest inside it, except in a line along
+    the columns that drift with the order of the rows. That line goes on.
     """
 
     def __init__(
@@ -48,24 +50,25 @@ class SmoothRidge(TableRegressor):
         check_count(self.n_components, "n_components")
         check_count(self.max_samples, "max_samples")
         sample = self._prepare(X, y, sample_weight)
-        rows = np.random.default_rng(self._seed).permutation(len(sample))
+        is_category, seed = self._reader.is_category, self._seed
+        drifts = drifting(sample.X) & ~is_category
+        rows = np.random.default_rng(seed).permutation(len(sample.y))
         sample = sample.take(rows[: self.max_samples])
-        table, y, weights = sample.X, sample.y, sample.counts
+        codes, y, weights = sample.X, sample.y, sample.counts
 
-        self._numbers = Numbers(self._seed)
-        numbers = self._numbers.fit_transform(table, y, weights)
+        self._encoder = Encoder()
+        numbers = self._encoder.fit_transform(
+            codes, is_category, y, weights, seed, binned=False
+        )
         self._mean, self._scale = numbers.mean(axis=0), numbers.std(axis=0)
         self._scale[np.ptp(numbers, axis=0) == 0] = 1
         numbers = (numbers - self._mean) / self._scale
-        self._levels = {
-            j: _commonest(table.values[:, j]) for j in np.flatnonzero(table.is_category)
-        }
-        self._gappy = np.isnan(table.values).any(axis=0)
-        # A column counts as much as a few small trees use it.
-        trees = Forest(
-            numbers, y, weights, 3, self._seed, max_leaf_nodes=60, max_features=1.0
-        )
-        shares = np.sqrt(trees.importances())
+        self._trend = drifts * (sure_slopes(numbers, y, weights) if drifts.any() else 0)
+        y = y - numbers @ self._trend
+
+        self._levels = {j: _commonest(codes[:, j]) for j in np.flatnonzero(is_category)}
+        self._gappy = np.isnan(codes).any(axis=0)
+        shares = np.sqrt(_importances(numbers, y, weights, seed))
         self._stretch = np.sqrt(shares / (shares.sum() or 1))
         # The penalty falls hardest on the columns that the trees had least use for.
         self._relevance = 0.05 + 10 * (shares / (shares.max() or 1)) ** 1.5
@@ -73,35 +76,51 @@ class SmoothRidge(TableRegressor):
         # Nystroem's features, without its checks and with a cheaper root.
         values, vectors = np.linalg.eigh(self._bumps(self._centres))
         whitening = 6 * vectors / np.sqrt(values.clip(min=1e-8))
-        plain, bumps = self._design(table, numbers)
-        slopes, self._intercept = tuned_ridge(
-            np.hstack([plain, bumps @ whitening]), y, weights, _PENALTIES
-        )
-        own, of_bumps = np.split(slopes, [plain.shape[1]])
+        plain, bumps = self._design(codes, numbers)
+        design = np.hstack([plain, bumps @ whitening])
+        ridge = RidgeCV(_PENALTIES) if len(y) > 1 else Ridge()
+        ridge.fit(design, y, weights)
+        own, of_bumps = np.split(ridge.coef_, [plain.shape[1]])
         self._slopes = np.append(own, whitening @ of_bumps)
+        self._intercept = ridge.intercept_
         return self
 
     def predict(self, X: Table) -> Array:
         """Return the fitted value of each row."""
-        table = self._read(X)
-        numbers = (self._numbers.transform(table) - self._mean) / self._scale
+        codes = self._codes(X)
+        numbers = (self._encoder.transform(codes) - self._mean) / self._scale
         chunks = gen_batches(len(numbers), 1 + _CELLS_AT_ONCE // len(self._slopes))
-        parts = [
-            np.hstack(self._design(table[c], numbers[c])) @ self._slopes for c in chunks
-        ]
-        return self._centre + self._unit * (np.concatenate(parts) + self._intercept)
+        smooth = np.concatenate(
+            [
+                np.hstack(self._design(codes[c], numbers[c])) @ self._slopes
+                for c in chunks
+            ]
+        )
+        j = np.flatnonzero(self._trend)
+        unclipped = ((codes[:, j] - self._mean[j]) / self._scale[j]).clip(-1e6, 1e6)
+        line = np.where(np.isnan(unclipped), numbers[:, j], unclipped) @ self._trend[j]
+        return self._in_units_of_y(self._intercept + smooth + line)
 
-    def _design(self, table: CodedTable, numbers: Array) -> tuple[Array, Array]:
-        X = table.values
+    def _design(self, codes: Array, numbers: Array) -> tuple[Array, Array]:
         plain = [
-            (numbers * self._relevance)[:, ~table.is_category],
-            np.isnan(X[:, self._gappy]),
-            *(X[:, [j]] == levels for j, levels in self._levels.items()),
+            (numbers * self._relevance)[:, ~self._reader.is_category],
+            np.isnan(codes[:, self._gappy]),
+            *(codes[:, [j]] == levels for j, levels in self._levels.items()),
         ]
         return np.hstack(plain), self._bumps(numbers * self._stretch)
 
     def _bumps(self, points: Array) -> Array:
         return np.exp(-self.gamma * cdist(points, self._centres, "sqeuclidean"))
+
+
+def _importances(numbers: Array, y: Array, weights: Array, seed: int) -> Array:
+    """A column counts as much as a few small trees use it."""
+    tree = ExtraTreeRegressor(
+        max_leaf_nodes=60, max_features=1.0, random_state=np.random.RandomState(seed)
+    )
+    numbers = np.asfortranarray(numbers, np.float32)
+    each = [tree.fit(numbers, y, weights, False).feature_importances_ for _ in range(3)]
+    return np.mean(each, axis=0).clip(min=0)
 
 
 def _commonest(codes: Array) -> Array:

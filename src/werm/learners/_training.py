@@ -14,8 +14,8 @@ from torch.nn import functional
 from torch.optim import Optimizer
 from torch.optim.lr_scheduler import ConstantLR, LRScheduler, OneCycleLR
 
-from werm._fitting.threads import SharedLimit
 from werm._inputs.types import Array
+from werm.learners._threads import SharedLimit
 
 _STEPS_PER_CHECK = 10
 _MAX_VALIDATION_ROWS = 1000

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import check_scoring
 
-from werm._fitting.sample import Sample
+from werm._fitting.cross_fit import fit_clone
+from werm._fitting.estimators import tags_of
 from werm._fitting.scorers import check_scores_weights, weighted_score
-from werm._fitting.wrappers import tags_of
+from werm._inputs.sample import Sample
 from werm._inputs.types import Array, Estimator
 
 _ADDITIVE = (
@@ -85,7 +86,7 @@ class Evaluation:
             sample = replace(sample, X=sample.X[:, train])
         try:
             training = sample.take(train)
-            model = training.fit(candidate)
+            model = fit_clone(candidate, training)
             outcome.fit_time = time.perf_counter() - start
             if test is None:
                 outcome.model = model

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from werm._inputs.arguments import check_count
 from werm._inputs.bins import bin_of, check_edges, check_inside
-from werm._inputs.targets import check_numbers
+from werm._inputs.sample import check_numbers
 from werm._inputs.types import Array
 
 

@@ -8,26 +8,22 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import (
-    BaseEstimator,
-    clone,
-)
-from sklearn.model_selection import GridSearchCV, ParameterGrid
+from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone
+from sklearn.model_selection import ParameterGrid
 from sklearn.utils import Tags
-from sklearn.utils.metadata_routing import MetadataRequest
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from werm._fitting.cross_fit import over_folds
-from werm._fitting.folds import is_partition, make_folds
+from werm._fitting.cross_fit import fit_clone
+from werm._fitting.estimators import check_clonable, inner_has, tags_of
+from werm._fitting.folds import group_copies, is_partition, make_folds
+from werm._fitting.parallel import map_over_data
 from werm._fitting.rollback import all_or_nothing
 from werm._fitting.routing import check_takes_weights
-from werm._fitting.sample import Sample, check_sample, has_many_targets
 from werm._fitting.scorers import weighted_score
-from werm._fitting.wrappers import check_clonable, inner_has, tags_of
 from werm._inputs.arguments import check_choice, check_number
+from werm._inputs.sample import Sample, check_sample
 from werm._inputs.types import Array, Estimator, Fold, Table
-from werm._inputs.warning import warn
 from werm.model_selection._evaluation import Evaluation, make_scorer
 from werm.model_selection._results import report_failures, tabulate
 from werm.weights._contract import fitted_on
@@ -40,7 +36,19 @@ _TARGETS: dict[str | None, str] = {
 }
 
 
-class VFoldSearchCV(GridSearchCV):
+def _of_the_winner(method: str) -> Any:
+    """Make a method that the search has only if its estimator does."""
+
+    def call(self: Estimator, X: Table, **arguments: Any) -> Any:
+        check_is_fitted(self)
+        return getattr(self.best_estimator_, method)(X, **arguments)
+
+    call.__name__, call.__qualname__ = method, f"VFoldSearchCV.{method}"
+    call.__doc__ = f"Call ``{method}`` on the best estimator."
+    return available_if(inner_has(method, "best_estimator_"))(call)
+
+
+class VFoldSearchCV(MetaEstimatorMixin, BaseEstimator):
     """Choose parameters by V-fold cross-validation or by a V-fold penalty.
 
     Each candidate is fitted at most V + 1 times. Around a weight model, with
@@ -116,10 +124,6 @@ class VFoldSearchCV(GridSearchCV):
     {'bins': 20}
     """
 
-    # GridSearchCV forwards predict and the like to the winner if this is set. Its
-    # loop is not used: that cannot score a fit on all rows, and keep it.
-    refit = True
-
     def __init__(
         self,
         estimator: Estimator,
@@ -160,7 +164,7 @@ class VFoldSearchCV(GridSearchCV):
         sample_weight : array-like of shape (n_samples,), default=None
             Used both to fit and to score. Rows of weight 0 are left out.
         groups : array-like of shape (n_samples,), default=None
-            Rows of one group stay in one fold.
+            Rows of one group stay in one fold. None means that the copies of a row do.
 
         Returns
         -------
@@ -178,16 +182,16 @@ class VFoldSearchCV(GridSearchCV):
         )
         untried = penalised and not isinstance(self.scoring, str)
         step = Evaluation(self.scorer_, penalised, folds[0][1][0] if untried else None)
-        splits = [*folds, (np.arange(len(sample)), None)] if penalised else folds
-        outcomes = over_folds(
-            step, candidates, sample, splits, self.n_jobs, self.progress
-        )
+        splits = [*folds, (np.arange(len(sample.counts)), None)] if penalised else folds
+        tasks = [(candidate, *split) for candidate in candidates for split in splits]
+        flat = map_over_data(step, sample, tasks, self.n_jobs, self.progress)
+        outcomes = [flat[i : i + len(splits)] for i in range(0, len(flat), len(splits))]
 
         sizes = [sample.counts[test].sum() for _, test in folds]
         overpenalty = self.overpenalty if penalised else None
         self.cv_results_ = tabulate(grid, outcomes, sizes, overpenalty)
         report_failures(self.cv_results_, outcomes)
-        self.n_splits_, self.multimetric_ = len(folds), False
+        self.n_splits_ = len(folds)
         self.best_index_ = int(self.cv_results_["rank_criterion_score"].argmin())
         self.best_params_ = grid[self.best_index_]
         self.best_score_ = float(self.cv_results_["criterion_score"][self.best_index_])
@@ -196,15 +200,18 @@ class VFoldSearchCV(GridSearchCV):
             self.best_estimator_, self.refit_time_ = full.model, full.fit_time
         else:
             start = time.perf_counter()
-            self.best_estimator_ = sample.fit(candidates[self.best_index_])
+            self.best_estimator_ = fit_clone(candidates[self.best_index_], sample)
             self.refit_time_ = time.perf_counter() - start
         return self
 
-    @available_if(inner_has("predict_variance", "best_estimator_"))
-    def predict_variance(self, X: Table) -> Array:
-        """Call ``predict_variance`` on the best estimator."""
-        check_is_fitted(self)
-        return self.best_estimator_.predict_variance(X)
+    decision_function = _of_the_winner("decision_function")
+    inverse_transform = _of_the_winner("inverse_transform")
+    predict = _of_the_winner("predict")
+    predict_log_proba = _of_the_winner("predict_log_proba")
+    predict_proba = _of_the_winner("predict_proba")
+    predict_variance = _of_the_winner("predict_variance")
+    score_samples = _of_the_winner("score_samples")
+    transform = _of_the_winner("transform")
 
     def score(
         self, X: Table, y: Any = None, sample_weight: ArrayLike | None = None
@@ -213,26 +220,20 @@ class VFoldSearchCV(GridSearchCV):
         check_is_fitted(self)
         return weighted_score(self.scorer_, self.best_estimator_, X, y, sample_weight)
 
-    def set_callbacks(self, *callbacks: Any) -> Self:
-        """Warn that scikit-learn's callbacks are not called. Use ``progress``."""
-        if callbacks:
-            warn(
-                "VFoldSearchCV runs its own loop, which calls no callbacks. For a "
-                "progress bar, set progress=True."
-            )
-        return self
+    @property
+    def classes_(self) -> Array:
+        """The class labels of the best estimator."""
+        return self.best_estimator_.classes_
 
-    def get_metadata_routing(self) -> MetadataRequest:
-        """Take weights and groups as a plain estimator does, and hand them on."""
-        return BaseEstimator.get_metadata_routing(self)
+    @property
+    def n_features_in_(self) -> int:
+        """The number of features seen in ``fit``."""
+        return self.best_estimator_.n_features_in_
 
     @property
     def feature_names_in_(self) -> Array:
         """The names of the features seen in ``fit``."""
         return self.best_estimator_.feature_names_in_
-
-    def _learner(self) -> Estimator:
-        return self.estimator
 
     def _candidates(self) -> tuple[list[dict[str, Any]], list[Estimator]]:
         check_choice(self.criterion, "criterion", ["cv", "penalty"])
@@ -260,21 +261,22 @@ class VFoldSearchCV(GridSearchCV):
     ) -> tuple[Sample, list[Fold]]:
         """Check the data once, so that its faults are not blamed on the candidates."""
         kind = tags_of(self.estimator).estimator_type or fitted_on(self.estimator)
-        target = None if has_many_targets(y) else _TARGETS.get(kind)
-        given = check_sample(X, y, sample_weight, groups, target=target)
-        if given.weights is not None:
+        target = None if np.asarray(y).shape[1:] > (1,) else _TARGETS.get(kind)
+        sample = group_copies(check_sample(X, y, sample_weight, groups, target=target))
+        # Each candidate gets the table as it came, and reads it in its own way.
+        sample = replace(sample, table=None, reader=None)
+        if sample.weights is not None:
             for candidate in candidates:
                 check_takes_weights(candidate)
-        folds = make_folds(self.cv, given, seed=None)
+        folds = make_folds(self.cv, sample, seed=None, any_kind=True)
         if self.criterion == "penalty" and not is_partition(folds):
             raise ValueError(
                 "For criterion='penalty', cv must partition the rows: each is held out "
                 "exactly once and trained on otherwise, as with KFold or GroupKFold. "
                 "criterion='cv' takes any splitter."
             )
-        sample = given.counted()
         if any(tags_of(each).input_tags.pairwise for each in candidates):
-            sample = replace(sample, X=sample.X[:, given.counts > 0])
+            sample = replace(sample, X=sample.X[:, sample.kept])
         return sample, folds
 
     def __sklearn_tags__(self) -> Tags:

@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
+from werm._fitting.confidence import band_edges
 from werm._fitting.losses import estimator_losses
-from werm._fitting.statistics import Bands
 from werm._inputs.arguments import check_count
 from werm._inputs.types import Estimator, Table
 from werm.plotting._style import COLORS, axes
@@ -80,11 +80,9 @@ def plot_variance_calibration(
         _require(
             model.weight_model_, "predict_variance", "an InverseVariance weight model"
         )
-        predicted = pd.Series(model.weight_model_.predict_variance(X))
-    else:
-        predicted = pd.Series(1 / model.score_samples(X))
+    predicted = pd.Series(1 / model.score_samples(X))
     errors = pd.Series(estimator_losses("squared_error", model.erm_estimator_, X, y))
-    bins = Bands.even(predicted.to_numpy(), n_bins, None)(predicted.to_numpy())
+    bins = band_edges(predicted.to_numpy(), n_bins, None).searchsorted(predicted)
     centres, observed = predicted.groupby(bins).mean(), errors.groupby(bins)
     ax = axes(ax)
     ax.errorbar(

@@ -13,14 +13,14 @@ from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
+from werm._fitting.confidence import weighted_quantile
+from werm._fitting.estimators import output, tags_of
+from werm._fitting.folds import one_of_each
 from werm._fitting.losses import Loss, check_loss, estimator_losses
-from werm._fitting.outputs import output
 from werm._fitting.rollback import all_or_nothing
-from werm._fitting.statistics import weighted_quantile
-from werm._fitting.wrappers import tags_of
 from werm._inputs.arguments import check_number
-from werm._inputs.tables import fit_table
-from werm._inputs.targets import check_sample_weight
+from werm._inputs.sample import check_sample, check_sample_weight
+from werm._inputs.tables import as_table, record_columns
 from werm._inputs.types import Array, Estimator, Table
 from werm._inputs.warning import warn
 from werm.selective._answers import Answer, Confidence, ask, confidences
@@ -135,11 +135,12 @@ class Abstainer(MetaEstimatorMixin, BaseEstimator):
         """Calibrate ``threshold_``.
 
         A coverage target needs no ``y``, and counts rows by ``sample_weight``. The
-        guarantee of ``max_risk`` is for rows that count equally, so it refuses others.
+        guarantee of ``max_risk`` is for rows that count equally, so it refuses others,
+        and it counts the copies of a row once.
         """
         self._check_settings()
         confidence = self.score_samples(X)
-        fit_table(self, X)
+        record_columns(self, as_table(X))
         weights = _weights(sample_weight, len(confidence))
         if self.coverage is not None:
             self.threshold_ = _threshold_for(self.coverage, confidence, weights)
@@ -151,9 +152,9 @@ class Abstainer(MetaEstimatorMixin, BaseEstimator):
             )
         else:
             losses = estimator_losses(self.loss, self.estimator, X, y)
-            self.threshold_ = self._certify(
-                losses[weights > 0], confidence[weights > 0]
-            )
+            rows = np.flatnonzero(weights)
+            rows = rows[one_of_each(check_sample(X, y, weights, target=None))]
+            self.threshold_ = self._certify(losses[rows], confidence[rows])
         accepted = confidence >= self.threshold_
         self.coverage_ = float(np.average(accepted, weights=weights))
         if self.coverage is not None:
@@ -188,12 +189,16 @@ class Abstainer(MetaEstimatorMixin, BaseEstimator):
             rows, ``coverage`` the share accepted, and ``risk`` the mean ``loss`` of
             those, or NaN if there are none. ``risk_low`` to ``risk_high`` is its 95%
             interval: exact if every loss is 0 or 1 and there are no weights.
-            For a skewed loss on under a hundred rows, it is too narrow.
+            For a skewed loss on under a hundred rows, it is too narrow. In all but
+            ``n``, the copies of a row count once.
         """
         accepted = self.accept(X)
         self._check_loss_suits_model()
         losses = estimator_losses(self.loss, self.estimator, X, y)
         weights = _weights(sample_weight, len(losses))
+        rows = np.flatnonzero(weights)
+        once = rows[one_of_each(check_sample(X, y, weights, target=None))]
+        weights = weights * np.isin(np.arange(len(weights)), once)
         binary = bool(np.isin(losses, (0, 1)).all())
         return subgroup_report(losses, accepted, weights, by, binary=binary)
 
@@ -371,8 +376,9 @@ def _check_confidence(confidence: Confidence, model: Estimator) -> None:
 
 
 def _weights(sample_weight: ArrayLike | None, n_rows: int) -> Array:
-    weights = check_sample_weight(sample_weight, n_rows)
-    return np.ones(n_rows) if weights is None else weights
+    if sample_weight is None:
+        return np.ones(n_rows)
+    return check_sample_weight(sample_weight, n_rows)
 
 
 def _threshold_for(coverage: float, confidence: Array, weights: Array) -> float:

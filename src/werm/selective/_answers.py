@@ -1,5 +1,6 @@
 """Asking a fitted model for its predictions and its confidence."""
 
+import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -7,13 +8,12 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from werm._fitting.outputs import output, predict_takes, probabilities
-from werm._fitting.statistics import error_size, top_margin
-from werm._inputs.tables import as_table, is_ours
-from werm._inputs.targets import check_numbers
+from werm._fitting.confidence import top_margin
+from werm._fitting.estimators import output, probabilities
+from werm._inputs.sample import check_numbers
+from werm._inputs.tables import as_table
 from werm._inputs.types import Array, Estimator, Table
 from werm.selective._opening import TargetScale, opened
-from werm.weights._contract import error_power
 
 Confidence: TypeAlias = str | Callable[[Table], ArrayLike] | None
 
@@ -22,19 +22,14 @@ Confidence: TypeAlias = str | Callable[[Table], ArrayLike] | None
 class Answer:
     #: The prediction, on ``scale``.
     centre: Array
+    #: The size of its error, on ``scale``.
+    size: Array
     confidence: Array
     scale: TargetScale
-    #: The confidence is one over the size of the error, to this power.
-    power: int = 2
 
     @property
     def prediction(self) -> Array:
         return self.scale.to_y(self.centre)
-
-    @property
-    def size(self) -> Array:
-        """The size of the error, on ``scale``."""
-        return error_size(self.confidence, self.power)
 
     @property
     def relative(self) -> Array:
@@ -47,20 +42,25 @@ class Answer:
 
 def ask(model: Estimator, X: Table, confidence: Confidence = None) -> Answer:
     """Go through the model once. One with no confidence is as sure of every row."""
-    if confidence is not None:
-        return Answer(
-            output(model, X), confidences(confidence, model, X), TargetScale()
-        )
-    core, X, scale = opened(model, X)
-    # A subclass may have changed one of the two methods that the single pass replaces.
-    if is_ours(core) and predict_takes(core, "return_confidence"):
-        centre, sure = core.predict(X, return_confidence=True)
-    else:
-        centre, has_own = output(core, X), hasattr(core, "score_samples")
-        sure = confidences(None, core, X) if has_own else np.ones(len(centre))
-    return Answer(
-        centre, sure, scale, error_power(getattr(core, "weight_model_", None))
-    )
+    scale = TargetScale()
+    if confidence is None:
+        model, X, scale = opened(model, X)
+        if _answers_in_one_pass(model):
+            both = output(model, X, return_std=True, return_confidence=True)
+            return Answer(*both, scale=scale)
+    centre = output(model, X)
+    has_any = confidence is not None or hasattr(model, "score_samples")
+    sure = confidences(confidence, model, X) if has_any else np.ones(len(centre))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return Answer(centre, sure**-0.5, sure, scale)
+
+
+def _answers_in_one_pass(model: Estimator) -> bool:
+    """A subclass may have changed one of the two methods that the one pass replaces."""
+    methods = (getattr(model, name, None) for name in ("predict", "score_samples"))
+    owners = {getattr(each, "__qualname__", "").rpartition(".")[0] for each in methods}
+    parameters = inspect.signature(model.predict).parameters
+    return "return_confidence" in parameters and len(owners) == 1
 
 
 def confidences(confidence: Confidence, model: Estimator, X: Table) -> Array:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from werm._fitting.statistics import Bands, weighted_quantile
+from werm._fitting.confidence import weighted_quantile
 from werm._inputs.types import Array
 
 # Where to cut for each number of bands. Narrow ends let the level hold on the rows
@@ -35,7 +35,7 @@ def calibrate_bands(
     check_enough_rows(n_rows, level)
     n_bands = min(max(_CUTS), n_rows // (_ROWS_OVER_LEAST * rows_needed(level)))
     edges = _edges(confidence, n_bands, rows_needed(level))
-    band, limits = Bands(edges)(confidence), []
+    band, limits = edges.searchsorted(confidence), []
     for number, top in enumerate([*edges, np.inf]):
         # Had the new row helped to place the edges, the row on this band's top edge
         # might have fallen in the next. Covering both cases keeps the guarantee exact.
@@ -50,9 +50,9 @@ def calibrate_bands(
 def _edges(confidence: Array, n_bands: int, least: int) -> Array:
     """Cut into bands, or fewer if ties would leave one with too few rows."""
     for count in range(n_bands, 1, -1):
-        edges = np.unique(Bands.at(confidence, _CUTS[count], None).edges)
+        edges = np.unique(weighted_quantile(confidence, _CUTS[count], None))
         edges = edges[edges < confidence.max()]
-        if np.bincount(Bands(edges)(confidence)).min() > least:
+        if np.bincount(edges.searchsorted(confidence)).min() > least:
             return edges
     return np.array([])
 

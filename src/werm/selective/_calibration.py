@@ -9,17 +9,10 @@ from sklearn.compose import TransformedTargetRegressor
 from sklearn.pipeline import Pipeline
 
 from werm._fitting.cross_fit import cross_fit
-from werm._fitting.folds import (
-    check_refittable,
-    hides_forward_folds,
-    honest_folds,
-    is_count,
-    is_forward,
-    is_partition,
-    make_folds,
-)
-from werm._fitting.sample import Sample
-from werm._inputs.targets import check_numbers
+from werm._fitting.estimators import layers
+from werm._fitting.folds import is_forward, is_partition, make_folds
+from werm._fitting.refitting import check_refittable, hides_forward_folds
+from werm._inputs.sample import Sample, check_numbers
 from werm._inputs.types import Array, Estimator, Fold
 from werm.selective._answers import Answer, Confidence, ask
 from werm.selective._opening import opened
@@ -43,49 +36,54 @@ def scored(confidence: Confidence, model: Estimator, rows: Sample) -> Array:
     return np.column_stack([scores, answer.confidence, rows.counts])
 
 
-def own_record(model: Estimator, given: Sample) -> Array | None:
-    """Return the same columns from a trainer's ``out_of_fold_``, if it is for this y.
+def own_record(model: Estimator, sample: Sample) -> tuple[Array, Array] | None:
+    """Return rows and those columns from a trainer's ``out_of_fold_``, if it is for y.
 
     A pipeline's earlier steps and a search's choice have seen the rows that the
     trainer inside held out, so its record would flatter them.
     """
     transformed = isinstance(model, TransformedTargetRegressor)
     record = getattr(model.regressor_ if transformed else model, "out_of_fold_", None)
-    if record is None or record.index.max() >= len(given):
+    if record is None or record.index.max() >= len(sample.y):
         return None
     rows = record.index.to_numpy()
-    if not np.allclose(record["y"], opened(model)[2].from_y(given.y[rows]), atol=0):
+    if not np.allclose(record["y"], opened(model)[2].from_y(sample.y[rows]), atol=0):
         return None  # a subclass has changed y or the rows
     if not record["confidence"].min() > 0:
         return None
     scores = (record["y"] - record["prediction"]) / record["std"]
-    return np.column_stack([scores, record["confidence"], given.counts[rows]])
+    return rows, np.column_stack([scores, record["confidence"], sample.counts[rows]])
 
 
 def cross_fitted(
     model: Estimator,
-    given: Sample,
+    sample: Sample,
     folds: list[Fold],
     confidence: Confidence,
     n_jobs: int | None,
-) -> Array:
+) -> tuple[Array, Array]:
     check_refittable(model)
     score = partial(scored, confidence)
-    fit = cross_fit(model, given.counted(), folds, score, n_jobs=n_jobs)
-    return fit.predictions[fit.held_out]
+    # Each fold's model must be made as the final one is, and never see its rows.
+    fit = cross_fit(model, sample, folds, score, stop_early=False, n_jobs=n_jobs)
+    return np.flatnonzero(fit.held_out), fit.predictions[fit.held_out]
 
 
 def calibration_folds(
-    cv: Any, model: Estimator, given: Sample, seed: int
+    cv: Any, model: Estimator, sample: Sample, seed: int
 ) -> list[Fold]:
     """Take ``cv``, or else the model's own folds if they suit, or else five."""
     if cv is not None:
-        return honest_folds(cv, given, seed)
-    own = _own_cv(model)
-    if not is_count(own):
-        folds = make_folds(own, given, seed)
-        own = own if is_partition(folds) or is_forward(folds) else None
-    folds = honest_folds(own, given, seed)
+        return make_folds(cv, sample, seed)
+    thin = Pipeline | TransformedTargetRegressor
+    own = next(
+        (getattr(m, "cv", 5) for m in layers(model) if not isinstance(m, thin)), 5
+    )
+    # Leaving out one row at a time would cost a fit for each.
+    own = own if isinstance(own, Integral) or hasattr(own, "n_splits") else 5
+    folds = make_folds(own, sample, seed, any_kind=True)
+    if not (is_partition(folds) or is_forward(folds)):
+        folds = make_folds(5, sample, seed)
     if hides_forward_folds(model, folds):
         raise ValueError(
             "A model inside has forward folds, so the rows are ordered, but the one "
@@ -93,13 +91,3 @@ def calibration_folds(
             "such as TimeSeriesSplit(5)."
         )
     return folds
-
-
-def _own_cv(model: Estimator) -> Any:
-    if isinstance(model, Pipeline):
-        return _own_cv(model[-1])
-    if isinstance(model, TransformedTargetRegressor):
-        return _own_cv(model.regressor)
-    cv = getattr(model, "cv", None)
-    # Leaving out one row at a time would cost a fit for each.
-    return cv if isinstance(cv, Integral) or hasattr(cv, "n_splits") else None

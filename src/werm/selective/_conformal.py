@@ -8,14 +8,12 @@ from sklearn.base import BaseEstimator, MetaEstimatorMixin, RegressorMixin
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import Tags
 
-from werm._fitting.outputs import output
-from werm._fitting.rollback import all_or_nothing
-from werm._fitting.sample import Sample, check_sample
-from werm._fitting.statistics import Bands
-from werm._fitting.wrappers import is_estimator, tags_of
-from werm._inputs.arguments import check_number
-from werm._inputs.seeds import draw_seed, seeded_clone
-from werm._inputs.tables import fit_table, predict_table
+from werm._fitting.cross_fit import fit_clone
+from werm._fitting.estimators import is_estimator, output, tags_of, takes_read_table
+from werm._fitting.folds import group_copies, one_of_each
+from werm._inputs.arguments import check_number, draw_seed, seeded_clone
+from werm._inputs.sample import Sample, check_sample
+from werm._inputs.tables import predict_table, record_columns
 from werm._inputs.types import Array, Estimator, Seed, Table
 from werm.selective._answers import Answer, Confidence, ask, confidences
 from werm.selective._bands import calibrate_bands, check_enough_rows
@@ -39,6 +37,9 @@ class ConformalRegressor(RegressorMixin, MetaEstimatorMixin, BaseEstimator):
     Around a ``TransformedTargetRegressor``, alone or ending a ``Pipeline``, the scores
     are on the transformed scale and the limits are mapped back. So a log target gives
     positive limits, which are wider for large values.
+
+    If y is never negative in ``fit``, nor is a limit. Should a new y be negative after
+    all, that costs the level at most one over the number of calibration rows.
 
     Parameters
     ----------
@@ -116,7 +117,6 @@ class ConformalRegressor(RegressorMixin, MetaEstimatorMixin, BaseEstimator):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    @all_or_nothing
     def fit(
         self,
         X: Table,
@@ -128,19 +128,23 @@ class ConformalRegressor(RegressorMixin, MetaEstimatorMixin, BaseEstimator):
 
         ``sample_weight`` and ``groups`` go to an unfitted model, and the weights also
         count in the level. A frozen model takes neither: the guarantee is for
-        independent rows that count equally.
+        independent rows that count equally. Copies of a row count once.
         """
         self._check_settings()
-        X = fit_table(self, X)
-        given = check_sample(X, y, sample_weight, groups, target="numbers")
-        check_enough_rows(int(np.count_nonzero(given.counts)), self.level)
         frozen = isinstance(self.estimator, FrozenEstimator)
-        self.estimator_, held = (self._as_frozen if frozen else self._fitted)(given)
-        scores, confidence, counts = held.T
+        parse_text = not frozen and takes_read_table(self.estimator)
+        sample = check_sample(
+            X, y, sample_weight, groups, target="numbers", parse_text=parse_text
+        )
+        once = np.arange(len(sample.y)) if groups is not None else one_of_each(sample)
+        check_enough_rows(len(once), self.level)
+        model, rows, held = (self._as_frozen if frozen else self._fitted)(sample)
+        scores, confidence, counts = held[np.isin(rows, once)].T
         self.band_edges_, self.quantiles_ = calibrate_bands(
             scores, confidence, counts, self.level
         )
-        self.y_range_ = np.quantile(given.y[given.counts > 0], [0, 1])
+        self.estimator_, self.y_range_ = model, np.quantile(sample.y, [0, 1])
+        record_columns(self, sample.X)
         return self
 
     def predict(self, X: Table) -> Array:
@@ -169,8 +173,8 @@ class ConformalRegressor(RegressorMixin, MetaEstimatorMixin, BaseEstimator):
                 f"confidence must be None or a function of X; got {self.confidence!r}."
             )
 
-    def _as_frozen(self, given: Sample) -> tuple[Estimator, Array]:
-        if given.weights is not None or given.groups is not None:
+    def _as_frozen(self, sample: Sample) -> tuple[Estimator, Array, Array]:
+        if sample.weights is not None or sample.groups is not None:
             raise ValueError(
                 "The guarantee for a frozen model needs independent rows that count "
                 "equally, so it takes no sample_weight or groups. Calibrate on one row "
@@ -181,20 +185,23 @@ class ConformalRegressor(RegressorMixin, MetaEstimatorMixin, BaseEstimator):
                 "cv refits the model on folds, which a FrozenEstimator forbids. Leave "
                 "cv=None, or pass the model unfitted."
             )
-        return self.estimator, scored(self.confidence, self.estimator, given)
+        held = scored(self.confidence, self.estimator, sample)
+        return self.estimator, np.arange(len(held)), held
 
-    def _fitted(self, given: Sample) -> tuple[Estimator, Array]:
+    def _fitted(self, sample: Sample) -> tuple[Estimator, Array, Array]:
+        """Return the fitted model, the rows that were held out, and how it did there."""
         model, seed = self.estimator, 0
         if self.random_state is not None:
             seed = draw_seed(self.random_state)
             model = seeded_clone(model, seed)
-        folds = calibration_folds(self.cv, model, given, seed)
-        fitted, held = given.fit(model), None
+        sample = group_copies(sample)
+        folds = calibration_folds(self.cv, model, sample, seed)
+        fitted, held = fit_clone(model, sample), None
         if self.cv is None and self.confidence is None:
-            held = own_record(fitted, given)
+            held = own_record(fitted, sample)
         if held is None:
-            held = cross_fitted(model, given, folds, self.confidence, self.n_jobs)
-        return fitted, held
+            held = cross_fitted(model, sample, folds, self.confidence, self.n_jobs)
+        return fitted, *held
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -206,6 +213,6 @@ def answer_with_limits(model: ConformalRegressor, X: Table) -> tuple[Answer, Arr
     """Return the model's answer and its intervals, from one pass."""
     X = predict_table(model, X)
     answer = ask(model.estimator_, X, model.confidence)
-    quantiles = model.quantiles_[Bands(model.band_edges_)(answer.confidence)]
+    quantiles = model.quantiles_[model.band_edges_.searchsorted(answer.confidence)]
     limits = (answer.centre + error_sizes(answer) * quantiles.T).T
     return answer, answer.scale.limits_in_y(limits, model.y_range_)

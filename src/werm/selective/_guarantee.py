@@ -6,7 +6,7 @@ import math
 import numpy as np
 from scipy.special import bdtr, rel_entr
 
-from werm._fitting.statistics import rank
+from werm._fitting.confidence import rank
 from werm._inputs.types import Array
 
 _N_STARTS = 20

@@ -4,11 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 from sklearn.compose import TransformedTargetRegressor
-from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 
-from werm._fitting.outputs import output
-from werm._fitting.wrappers import is_search
+from werm._fitting.estimators import core_of, layers, output
+from werm._inputs.sample import Sample
 from werm._inputs.types import Array, Estimator, Table
 
 
@@ -34,7 +33,8 @@ class TargetScale:
     def limits_in_y(self, limits: Array, y_range: Array) -> Array:
         """Map limits back. ``y_range`` holds the least and the greatest y seen."""
         if not self.transformers:
-            return limits
+            # No limit lies on a side of 0 where y has never been.
+            return limits.clip(*Sample(None, y_range).y_limits)
         ends = self.from_y(y_range)
         sign = 1 if ends[0] <= ends[1] else -1
         limits = limits[:, ::sign]
@@ -42,24 +42,23 @@ class TargetScale:
         # No y has a negative square root, so such a limit rules none out.
         beyond = sign * outwards * (limits - ends) > 0
         impossible = beyond & ~(outwards * (mapped - y_range) >= 0)
-        widest = [0 if y_range[0] >= 0 else -np.inf, np.inf]
-        return np.where(impossible | np.isnan(mapped), widest, mapped)
+        widest = [-np.inf, np.inf]
+        mapped = np.where(impossible | np.isnan(mapped), widest, mapped)
+        return TargetScale().limits_in_y(mapped, y_range)
 
 
 def opened(model: Estimator, X: Table = None) -> tuple[Estimator, Table, TargetScale]:
     """Return the fitted model inside, X as it sees it, and the scale of its target."""
-    transformers = []
-    while True:
-        if isinstance(model, FrozenEstimator):
-            model = model.estimator
-        elif is_search(model) and hasattr(model, "best_estimator_"):
-            model = model.best_estimator_
-        elif isinstance(model, TransformedTargetRegressor):
-            transformers.append(model.transformer_)
-            model = model.regressor_
-        elif type(model) is Pipeline:  # a subclass may skip steps when it predicts
-            for _, step in model.steps[:-1] if X is not None else []:
+    transformers, core = [], core_of(model)
+    for layer in layers(model):
+        # A subclass of Pipeline may skip steps when it predicts.
+        if layer is core or (
+            isinstance(layer, Pipeline) and type(layer) is not Pipeline
+        ):
+            break
+        if isinstance(layer, TransformedTargetRegressor):
+            transformers.append(layer.transformer_)
+        elif isinstance(layer, Pipeline) and X is not None:
+            for _, step in layer.steps[:-1]:
                 X = X if step in (None, "passthrough") else output(step, X, "transform")
-            model = model[-1]
-        else:
-            return model, X, TargetScale(tuple(transformers))
+    return layer, X, TargetScale(tuple(transformers))

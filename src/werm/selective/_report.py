@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from werm._fitting.statistics import effective_sample_size
+from werm._inputs.sample import effective_sample_size
 from werm._inputs.types import Array
 
 _COLUMNS = ["n", "coverage", "risk", "risk_low", "risk_high"]

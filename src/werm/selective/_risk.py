@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from werm._fitting.statistics import rank
+from werm._fitting.confidence import rank
 from werm._inputs.arguments import check_coverage
-from werm._inputs.targets import check_numbers, drop_weightless
+from werm._inputs.sample import check_numbers, check_sample_weight
 from werm._inputs.types import Array
 
 
@@ -156,7 +156,12 @@ def _accumulate(
     if len(losses) == 0:
         raise ValueError("losses is empty; the risk needs at least one row.")
     confidence = check_numbers(confidence, "confidence", len(losses))
-    losses, confidence, weights = drop_weightless(losses, confidence, sample_weight)
+    weights = None
+    if sample_weight is not None:
+        weights = check_sample_weight(sample_weight, len(losses))
+        losses, confidence, weights = (
+            v[weights > 0] for v in (losses, confidence, weights)
+        )
     order, ends = rank(confidence)
     if weights is None:
         mass = np.arange(1.0, len(losses) + 1)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from werm._inputs.arguments import check_number
-from werm._inputs.targets import check_numbers
+from werm._inputs.sample import check_numbers
 from werm._inputs.types import Array
 
 

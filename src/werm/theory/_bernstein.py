@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from werm._fitting.losses import Loss, check_loss, prediction_losses
 from werm._inputs.arguments import check_count
-from werm._inputs.targets import check_weights
+from werm._inputs.sample import check_weights
 from werm._inputs.types import Array, Seed
 
 

@@ -8,8 +8,7 @@ from numpy.typing import ArrayLike
 from scipy.optimize import brentq
 from sklearn.utils import check_array, gen_batches
 
-from werm._inputs.arguments import check_count, check_number
-from werm._inputs.seeds import make_rng
+from werm._inputs.arguments import check_count, check_number, make_rng
 from werm._inputs.types import Array, Seed
 
 _CELLS_PER_CHUNK = 2**20

@@ -1,30 +1,12 @@
 """What makes an estimator a weight model."""
 
-from sklearn.frozen import FrozenEstimator
-
-from werm._fitting.wrappers import check_clonable, is_estimator, layers, tags_of
+from werm._fitting.estimators import check_clonable, core_of, is_estimator, tags_of
 from werm._inputs.types import Estimator
-from werm.weights._known import KnownWeight
-from werm.weights._margin import Margin
-from werm.weights._spread import InverseScale, InverseVariance
 
 
 def fitted_on(weight_model: Estimator) -> str | None:
-    """Return "labels" or "residuals" for werm's weight models, even inside a search."""
-    core = layers(weight_model)[-1]
-    if isinstance(core, InverseScale | InverseVariance):
-        return "residuals"
-    return "labels" if isinstance(core, Margin) else None
-
-
-def needs_fit(weight_model: Estimator) -> bool:
-    """Tell whether the weights depend on the rows that the model is given."""
-    return not isinstance(weight_model, KnownWeight | FrozenEstimator)
-
-
-def error_power(weight_model: Estimator) -> int:
-    """Return p, where a weight is one over the error to the p. Most are variances."""
-    return 1 if isinstance(layers(weight_model)[-1], InverseScale) else 2
+    """Return "labels" or "residuals", if the weight model says, even inside a search."""
+    return getattr(core_of(weight_model), "fitted_on", None)
 
 
 def check_weight_model(weight_model: Estimator, classify: bool) -> None:

@@ -7,13 +7,16 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 
-from werm._inputs.tables import fit_table, predict_table
-from werm._inputs.targets import check_weights
+from werm._inputs.sample import check_weights
+from werm._inputs.tables import as_table, predict_table, record_columns
 from werm._inputs.types import Array, Table
 
 
 class KnownWeight(BaseEstimator):
     """A weight that is a known function of the features, as in a simulation.
+
+    The weight is ``w(x) = func(x)``. The chapter :doc:`/book/why-weights` starts from
+    such weights, and the theorems call them the true ones.
 
     Errors that are known row by row, and not as a function of X, belong in the
     learner's own ``sample_weight``.
@@ -47,7 +50,7 @@ class KnownWeight(BaseEstimator):
                 f"func must be a function of X; got {type(self.func).__name__}. "
                 "Weights that are known row by row go in sample_weight."
             )
-        fit_table(self, X)
+        record_columns(self, as_table(X))
         return self
 
     def predict(self, X: Table) -> Array:

@@ -1,25 +1,17 @@
 """Learning each row's weight without that row."""
 
-from dataclasses import replace
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from werm._fitting.cross_fit import CrossFit, cross_fit
-from werm._fitting.folds import honest_folds
-from werm._fitting.sample import Sample, check_sample, read_once
-from werm._fitting.statistics import capped_sizes, weighted_quantile
-from werm._inputs.arguments import check_clip
-from werm._inputs.seeds import draw_seed, seeded_clone
+from werm._fitting.cross_fit import cross_fit_weights
+from werm._fitting.estimators import takes_read_table
+from werm._fitting.folds import group_copies, make_folds
+from werm._inputs.arguments import check_clip, draw_seed, seeded_clone
+from werm._inputs.sample import check_column, check_numbers, check_sample
 from werm._inputs.tables import as_table
-from werm._inputs.targets import check_column, check_numbers, check_weights
-from werm._inputs.types import Array, Estimator, Fold, Seed, Table
-from werm._inputs.warning import warn
-from werm.weights._contract import check_weight_model, error_power, fitted_on
-from werm.weights._scaling import training_weights, warn_if_degenerate
-
-_TOLERATED_EXCESS = 5
+from werm._inputs.types import Array, Estimator, Seed, Table
+from werm.weights._contract import check_weight_model, fitted_on
 
 
 def learn_weights(
@@ -87,59 +79,9 @@ def learn_weights(
     check = check_numbers if kind == "residuals" else check_column
     target = check(target, "target", X.shape[0])
     kind = "labels" if kind == "labels" else None
-    sample, seed = (
-        check_sample(X, target, None, groups, target=kind),
-        draw_seed(random_state),
-    )
-    folds = honest_folds(cv, sample, seed)
-    sample, model = read_once(sample, weight_model), seeded_clone(weight_model, seed)
-    learned = cross_fit_weights(model, sample, folds, n_jobs=None).predictions
-    weights = training_weights(learned, None, clip)
-    warn_if_degenerate(weights, sample.y if kind else None)
-    return weights
-
-
-def cross_fit_weights(
-    weight_model: Estimator,
-    target: Sample,
-    folds: list[Fold],
-    n_jobs: int | None,
-    *,
-    keep_models: bool = False,
-    progress: str | None = None,
-) -> CrossFit:
-    """Predict the learned weights. ``target`` holds residuals or labels as its y."""
-    fit = cross_fit(
-        weight_model,
-        target,
-        folds,
-        keep_models=keep_models,
-        n_jobs=n_jobs,
-        progress=progress,
-    )
-    rows = np.flatnonzero(fit.held_out)
-    weights = check_weights(fit.predictions[rows], len(rows))
-    _warn_if_overconfident(weight_model, target.y[rows], weights, target.counts[rows])
-    # Forward folds leave the earliest rows without a weight.
-    filled = np.full(len(target), weighted_quantile(weights, 0.5, target.counts[rows]))
-    filled[rows] = weights
-    return replace(fit, predictions=filled)
-
-
-def _warn_if_overconfident(
-    weight_model: Estimator, residuals: Array, weights: Array, counts: Array
-) -> None:
-    """A sound spread, out of fold, is on average as large as the residual."""
-    if fitted_on(weight_model) != "residuals":
-        return
-    power = error_power(weight_model)
-    spread = capped_sizes(residuals) ** power
-    excess = np.average(weights * spread, weights=counts)
-    if excess > _TOLERATED_EXCESS:
-        warn(
-            f"The weight model is overconfident: out of fold, the "
-            f"{'squared' if power == 2 else 'absolute'} residuals are on average "
-            f"{excess:.3g} times what it predicts. Unless the noise has changed "
-            "between periods or groups, the model has overfitted. Give it fewer or "
-            "smaller trees or a stronger penalty, or tune it with VFoldSearchCV."
-        )
+    parse_text, seed = takes_read_table(weight_model), draw_seed(random_state)
+    sample = check_sample(X, target, None, groups, target=kind, parse_text=parse_text)
+    sample = group_copies(sample)
+    folds, model = make_folds(cv, sample, seed), seeded_clone(weight_model, seed)
+    learned = cross_fit_weights(model, sample, folds, keep=None)
+    return sample.reweighted(learned.predictions, clip).counts

@@ -4,29 +4,33 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils.validation import check_is_fitted
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags
 
+from werm._fitting.confidence import top_margin
+from werm._fitting.cross_fit import fit_clone
+from werm._fitting.estimators import inherit_input_tags, probabilities
 from werm._fitting.losses import one_hot
-from werm._fitting.outputs import probabilities
-from werm._fitting.rollback import all_or_nothing
-from werm._fitting.sample import check_sample
-from werm._fitting.statistics import top_margin
-from werm._inputs.tables import fit_table, predict_table
+from werm._inputs.sample import counted_rows
+from werm._inputs.tables import predict_table, record_columns
 from werm._inputs.types import Array, Estimator, Table
 from werm.learners import BoostedClassifier
-from werm.weights._base import LearnedWeight
 
 
-class Margin(LearnedWeight):
+class Margin(BaseEstimator):
     """The weight for classification: the top class probability minus the runner-up.
 
-    With two classes this is ``abs(2 * eta - 1)``.
+    With two classes, and ``eta(x)`` the chance of the second::
+
+        w(x) = abs(2 * eta(x) - 1)
+
+    The chapter :doc:`/book/classification` derives it.
 
     Parameters
     ----------
     estimator : classifier, default=None
-        Anything with ``predict_proba``. None means a
-        :class:`~werm.learners.BoostedClassifier` of depth 3 with an L2 term of 10.
+        Anything with ``predict_proba``. None means
+        :class:`~werm.learners.BoostedClassifier`.
 
     Attributes
     ----------
@@ -51,16 +55,22 @@ class Margin(LearnedWeight):
     array([0.5])
     """
 
-    def _default_estimator(self) -> Estimator:
-        return BoostedClassifier(max_depth=3, l2_regularization=10.0, random_state=0)
+    #: What ``fit`` takes as y.
+    fitted_on = "labels"
 
-    @all_or_nothing
+    def __init__(self, estimator: Estimator = None) -> None:
+        self.estimator = estimator
+
     def fit(
         self,
         X: Table,
         y: ArrayLike,
         sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
+        *,
+        X_val: Table = None,
+        y_val: ArrayLike | None = None,
+        sample_weight_val: ArrayLike | None = None,
     ) -> Self:
         """Learn the class probabilities.
 
@@ -74,21 +84,26 @@ class Margin(LearnedWeight):
             Weights of the rows.
         groups : array-like of shape (n_samples,), default=None
             For a learner that makes folds of its own, such as a search.
+        X_val, y_val, sample_weight_val : array-like, default=None
+            Held-out rows, for a learner that stops early.
 
         Returns
         -------
         self
             The fitted weight model.
         """
-        learner = self._learner()
+        learner = BoostedClassifier() if self.estimator is None else self.estimator
         if not hasattr(learner, "predict_proba"):
             raise TypeError(
                 f"Margin needs class probabilities, but {type(learner).__name__} has "
                 "no predict_proba. Wrap it in CalibratedClassifierCV."
             )
-        X = fit_table(self, X)
-        sample = check_sample(X, y, sample_weight, groups, target="labels").counted()
-        self.estimator_ = sample.fit(learner)
+        sample = counted_rows(X, y, sample_weight, groups, target="labels")
+        watched = None
+        if X_val is not None:
+            watched = counted_rows(X_val, y_val, sample_weight_val, target="labels")
+        self.estimator_ = fit_clone(learner, sample, watched)
+        record_columns(self, sample.X)
         return self
 
     def predict(self, X: Table) -> Array:
@@ -102,10 +117,10 @@ class Margin(LearnedWeight):
 
         With two classes this is minus the mean of ``(eta - y) ** 2``.
         """
-        check_is_fitted(self)
-        sample = check_sample(X, y, sample_weight, target="labels").counted()
+        sample = counted_rows(X, y, sample_weight, target="labels")
+        chances = self._probabilities(sample.X)
         truth = one_hot(sample.y, self.estimator_.classes_)
-        errors = ((self._probabilities(sample.X) - truth) ** 2).sum(axis=1)
+        errors = ((chances - truth) ** 2).sum(axis=1)
         return (
             -float(np.average(errors + ~truth.any(axis=1), weights=sample.weights)) / 2
         )
@@ -113,3 +128,8 @@ class Margin(LearnedWeight):
     def _probabilities(self, X: Table) -> Array:
         X = predict_table(self, X)
         return probabilities(self.estimator_, X, self.estimator_.classes_)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return inherit_input_tags(tags, self.estimator)

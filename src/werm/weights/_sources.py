@@ -8,15 +8,19 @@ from numpy.typing import ArrayLike
 from scipy.special import digamma, polygamma
 
 from werm._fitting.cross_fit import cross_fit
-from werm._fitting.folds import honest_folds
+from werm._fitting.estimators import (
+    check_clonable,
+    is_estimator,
+    probabilities,
+    tags_of,
+    takes_read_table,
+)
+from werm._fitting.folds import group_copies, make_folds
 from werm._fitting.losses import one_hot
-from werm._fitting.sample import check_sample, read_once
-from werm._fitting.statistics import capped_sizes, residuals_of
-from werm._fitting.wrappers import check_clonable, is_estimator, tags_of
-from werm._inputs.seeds import draw_seed, seeded_clone
+from werm._inputs.arguments import draw_seed, seeded_clone
+from werm._inputs.sample import capped_sizes, check_sample
 from werm._inputs.types import Array, Estimator, Seed, Table
 from werm._inputs.warning import warn
-from werm.weights._scaling import warn_if_degenerate
 
 # As a share of the mean squared residual. It keeps a flawless source's weight finite.
 _FLOOR = 1e-6
@@ -99,23 +103,21 @@ def weights_by_source(
         )
     check_clonable(estimator, "estimator")
     target = "labels" if kind == "classifier" else "numbers"
-    sample, seed = (
-        check_sample(X, y, None, groups, target=target),
-        draw_seed(random_state),
-    )
-    codes = _source_codes(sources, len(sample))
+    parse_text, seed = takes_read_table(estimator), draw_seed(random_state)
+    sample = check_sample(X, y, None, groups, target=target, parse_text=parse_text)
+    sample, codes = group_copies(sample), _source_codes(sources, len(sample.y))
     soft = kind == "classifier" and hasattr(estimator, "predict_proba")
     fit = cross_fit(
         seeded_clone(estimator, seed),
-        read_once(sample, estimator),
-        honest_folds(cv, sample, seed),
-        "predict_proba" if soft else "predict",
+        sample,
+        make_folds(cv, sample, seed),
+        (lambda m, rows: probabilities(m, rows.X, rows.classes)) if soft else None,
     )
 
     y, predictions = sample.y[fit.held_out], fit.predictions[fit.held_out]
     judged, source = np.unique(codes[fit.held_out], return_inverse=True)
     if sample.classes is None:
-        scores = _precisions(residuals_of(y, predictions), source)
+        scores = _precisions(fit.residuals(sample.y)[fit.held_out], source)
     else:
         chances = predictions if soft else one_hot(predictions, sample.classes)
         beyond = (chances - chances.mean(axis=0))[one_hot(y, sample.classes)]
@@ -123,9 +125,7 @@ def weights_by_source(
     # Forward folds never hold out the earliest rows, so a source may go unjudged.
     by_source = np.full(codes.max() + 1, scores[source].mean())
     by_source[judged] = scores
-    weights = by_source[codes] / by_source[codes].mean()
-    warn_if_degenerate(weights, None if sample.classes is None else sample.y)
-    return weights
+    return sample.reweighted(by_source[codes], None).counts
 
 
 def _source_codes(sources: Any, n_rows: int) -> Array:

@@ -1,53 +1,62 @@
 """Weights for regression: one over the spread of the residuals."""
 
 from dataclasses import replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags
 
-from werm._fitting.outputs import output
-from werm._fitting.rollback import all_or_nothing
-from werm._fitting.sample import check_sample
-from werm._fitting.statistics import capped_sizes
-from werm._inputs.tables import fit_table, predict_table
-from werm._inputs.targets import check_numbers
+from werm._fitting.cross_fit import fit_clone
+from werm._fitting.estimators import (
+    inherit_input_tags,
+    output,
+    tags_of,
+)
+from werm._inputs.sample import Sample, capped_sizes, check_numbers, counted_rows
+from werm._inputs.tables import predict_table, record_columns
 from werm._inputs.types import Array, Estimator, Table
-from werm._inputs.warning import warn
 from werm.learners import BoostedRegressor
-from werm.weights._base import LearnedWeight
 
 # As a share of the mean spread. It keeps gamma loss defined and weights finite.
 _SPREAD_FLOOR = 1e-6
 # A leaf's step grows with its rows, so on more than this the L2 term has to grow too.
 _ROWS_FOR_FIXED_L2 = 50_000
+# Without the L2 term, gamma loss can drive a leaf's prediction to nothing. Squares are
+# too noisy to stop on.
+_BOOSTING: dict[str, Any] = {
+    "learning_rate": 0.1,
+    "max_iter": 60,
+    "max_depth": 3,
+    "max_leaf_nodes": 8,
+    "min_samples_leaf": 20,
+    "max_features": 1.0,
+    "early_stopping": False,
+}
 
 
-class _InverseSpread(LearnedWeight):
+class _InverseSpread(BaseEstimator):
     """One over the conditional mean of a spread, such as the squared residual."""
 
-    def _spread(self, residuals: Array) -> Array:
-        raise NotImplementedError
+    #: What ``fit`` takes as y.
+    fitted_on = "residuals"
+    #: A weight is one over the size of the error, to this power.
+    error_power: int
 
-    def _default_estimator(self) -> Estimator:
-        # Without the L2 term, gamma loss can drive a leaf's prediction to nothing.
-        return BoostedRegressor(
-            "gamma",
-            learning_rate=0.1,
-            max_iter=60,
-            max_depth=3,
-            min_samples_leaf=20,
-            l2_regularization=10.0,
-            random_state=0,
-        )
+    def __init__(self, estimator: Estimator = None) -> None:
+        self.estimator = estimator
 
-    @all_or_nothing
     def fit(
         self,
         X: Table,
         y: ArrayLike,
         sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
+        *,
+        X_val: Table = None,
+        y_val: ArrayLike | None = None,
+        sample_weight_val: ArrayLike | None = None,
     ) -> Self:
         """Learn how the size of the residuals depends on X.
 
@@ -61,57 +70,71 @@ class _InverseSpread(LearnedWeight):
             Weights of the rows.
         groups : array-like of shape (n_samples,), default=None
             For a learner that makes folds of its own, such as a search.
+        X_val, y_val, sample_weight_val : array-like, default=None
+            Held-out rows, for a learner that stops early.
 
         Returns
         -------
         self
             The fitted weight model.
         """
-        X = fit_table(self, X)
-        sample = check_sample(X, y, sample_weight, groups, target="numbers").counted()
-        sizes = capped_sizes(sample.y)
-        if n_capped := np.count_nonzero(sizes < np.abs(sample.y)):
-            warn(
-                f"{n_capped} of {len(sizes)} residuals dwarf the rest: the largest is "
-                f"{np.abs(sample.y).max():.3g}, and the others reach "
-                f"{sizes.max():.3g}. {type(self).__name__} counts them as no larger "
-                "than that. Check y for errors or placeholders such as 99999, which "
-                "also sway the learner."
-            )
-        spread = self._spread(sizes)
-        self._unit = float(np.average(spread, weights=sample.weights)) or 1.0
-        relative = replace(sample, y=spread / self._unit + _SPREAD_FLOOR)
-        learner = self._learner()
-        if self.estimator is None:
-            learner.l2_regularization += max(0, len(sample) - _ROWS_FOR_FIXED_L2) / 500
-        self.estimator_ = relative.fit(learner)
+        sample = counted_rows(X, y, sample_weight, groups, target="numbers")
+        sizes = capped_sizes(sample.y, "residuals")
+        unit = float(np.average(sizes**self.error_power, weights=sample.weights)) or 1.0
+        relative = replace(sample, y=sizes**self.error_power / unit + _SPREAD_FLOOR)
+        watched = None
+        if X_val is not None:
+            watched = counted_rows(X_val, y_val, sample_weight_val, target="numbers")
+            spread = np.abs(watched.y).clip(max=sizes.max()) ** self.error_power
+            watched = replace(watched, y=spread / unit + _SPREAD_FLOOR)
+
+        learner = self.estimator
+        if learner is None:
+            l2 = 10 + max(0, len(sizes) - _ROWS_FOR_FIXED_L2) / 500
+            learner = BoostedRegressor("gamma", l2_regularization=l2, **_BOOSTING)
+        model = fit_clone(learner, relative, watched)
+        stays_positive = tags_of(model).target_tags.positive_only
+        floor = _SPREAD_FLOOR if stays_positive else _least_spread(model, relative)
+        self.estimator_, self._unit, self._floor = model, unit, floor
+        record_columns(self, sample.X)
         return self
 
     def predict(self, X: Table) -> Array:
         """Return the weight of each row."""
-        return 1 / self._predict_spread(X)
-
-    def _spreads(
-        self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None
-    ) -> tuple[Table, Array, Array | None]:
-        sample = check_sample(X, y, sample_weight, target="numbers").counted()
-        return sample.X, self._spread(sample.y), sample.weights
-
-    def _predict_spread(self, X: Table) -> Array:
         X = predict_table(self, X)
         relative = check_numbers(output(self.estimator_, X), "the predicted spread")
-        if n_bad := np.count_nonzero(relative <= 0):
-            warn(
-                f"The learner in {type(self).__name__} predicted a spread of 0 or less "
-                f"for {n_bad} of {len(relative)} rows, which get the largest weight. "
-                "Use gamma loss, which stays positive: GammaRegressor, or "
-                "loss='gamma' in boosting or TorchMLPRegressor."
-            )
-        return self._unit * relative.clip(min=_SPREAD_FLOOR)
+        # A spread of 0 or less says only that the learner has failed at that row.
+        relative = np.where(relative > 0, relative.clip(min=self._floor), 1)
+        return 1 / (self._unit * relative)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return inherit_input_tags(tags, self.estimator)
+
+
+def _least_spread(model: Estimator, relative: Sample) -> float:
+    """Return the mean spread of the rows for which the model predicts 0 or less.
+
+    A model that crosses 0 is not to be believed just above it either.
+    """
+    predicted = check_numbers(output(model, relative.X), "the predicted spread")
+    if predicted.min() > 0:
+        return _SPREAD_FLOOR
+    lowest = predicted <= max(0, np.quantile(predicted, 0.02))
+    return float(np.average(relative.y[lowest], weights=relative.counts[lowest]))
 
 
 class InverseVariance(_InverseSpread):
     """The weight for squared loss: one over the variance of the noise at x.
+
+    With ``r`` the residual of a plain fit::
+
+        w(x) = 1 / E[r**2 | x]
+
+    The chapter :doc:`/book/regression` derives it. A residual that dwarfs the rest
+    counts as the largest of the others, with a warning. A row whose variance is
+    predicted to be 0 or less gets the mean variance.
 
     Parameters
     ----------
@@ -151,25 +174,30 @@ class InverseVariance(_InverseSpread):
     True
     """
 
-    def _spread(self, residuals: Array) -> Array:
-        return residuals**2
+    error_power = 2
 
     def predict_variance(self, X: Table) -> Array:
         """Return the variance at each row, in the squared units of the residuals."""
-        return self._predict_spread(X)
+        return 1 / self.predict(X)
 
     def score(
         self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> float:
         """Return the mean Gaussian log-likelihood of the residuals ``y``."""
-        X, squares, weights = self._spreads(X, y, sample_weight)
-        variance = self._predict_spread(X)
-        terms = -0.5 * (np.log(2 * np.pi * variance) + squares / variance)
-        return float(np.average(terms, weights=weights))
+        sample = counted_rows(X, y, sample_weight, target="numbers")
+        precision = self.predict(sample.X)
+        terms = 0.5 * (np.log(precision / (2 * np.pi)) - precision * sample.y**2)
+        return float(np.average(terms, weights=sample.weights))
 
 
 class InverseScale(_InverseSpread):
     """The weight for absolute and pinball loss: one over the mean absolute residual.
+
+    With ``r`` the residual of a plain fit::
+
+        w(x) = 1 / E[abs(r) | x]
+
+    The chapter :doc:`/book/general-case` derives it.
 
     Parameters
     ----------
@@ -200,13 +228,13 @@ class InverseScale(_InverseSpread):
     array([0.5])
     """
 
-    def _spread(self, residuals: Array) -> Array:
-        return np.abs(residuals)
+    error_power = 1
 
     def score(
         self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> float:
         """Return the mean Laplace log-likelihood of the residuals ``y``."""
-        X, sizes, weights = self._spreads(X, y, sample_weight)
-        scale = self._predict_spread(X)
-        return float(np.average(-np.log(2 * scale) - sizes / scale, weights=weights))
+        sample = counted_rows(X, y, sample_weight, target="numbers")
+        rate = self.predict(sample.X)
+        terms = np.log(rate / 2) - rate * np.abs(sample.y)
+        return float(np.average(terms, weights=sample.weights))

@@ -1,98 +1,94 @@
-"""The stack's confidence: one over the variance of its error at each row."""
+"""The stack's learned weights: one over the variance of its error at each row."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
-from werm._fitting.cross_fit import CrossFit
-from werm._fitting.folds import is_forward, trained_on
-from werm._fitting.outputs import output
-from werm._fitting.sample import Sample
-from werm._fitting.statistics import residuals_of
-from werm._fitting.wrappers import takes_coded
-from werm._inputs.tables import CodedTable
-from werm._inputs.targets import check_weights
-from werm._inputs.types import Array, Estimator
-from werm.estimators._stack.error_model import N_OWN
-from werm.estimators._stack.mix import simplex_shares
-from werm.estimators._stack.novelty import Novelty, learn_novelty
-from werm.estimators._stack.plan import Fits, Plan
-from werm.weights._contract import error_power
-from werm.weights._learning import cross_fit_weights
-
-
-@dataclass(frozen=True)
-class Confidence:
-    #: One for each fold. It has learned from the outputs of single fold models, so it
-    #: is asked about those, and not about their mean.
-    models: list[Estimator]
-    shares: Array
-    #: Turns one over a weight into a variance.
-    factor: float
-    novelty: Novelty
-
-    def __call__(self, table: CodedTable, outputs_by_fold: Array) -> Array:
-        weight = np.ones(table.shape[0])
-        for model, outputs in zip(self.models, outputs_by_fold, strict=True):
-            inputs = _inputs(table, outputs, outputs[..., 0] @ self.shares)
-            weight *= _weights(model, inputs) ** (1 / len(self.models))
-        return weight / (self.factor + weight * self.novelty(table))
+from werm._fitting.cross_fit import OutOfFold, cross_fit_weights
+from werm._fitting.estimators import core_of, output, takes_read_table
+from werm._fitting.folds import is_forward
+from werm._inputs.sample import Sample, check_weights
+from werm._inputs.tables import TableReader
+from werm._inputs.types import Array, Estimator, Fold, Table
 
 
 def learn_confidence(
-    weight_model: Estimator, plan: Plan, plain: Fits, shares: Array
-) -> tuple[Confidence, CrossFit]:
-    """Return the confidence for new rows, and that of the training rows out of fold."""
-    sample, rows, forward = plan.sample, plain.held_out, is_forward(plan.folds)
-    prediction = _mixed_forward(plan, plain) if forward else plain.predictions @ shares
-    residuals = np.where(rows, residuals_of(sample.y, prediction), 0)
-    inputs = _inputs(sample.read_X, plain.outputs, prediction)
-    target = replace(sample, X=inputs.values, y=residuals, read_X=inputs)
-    target = target.seen_by(weight_model)
-    fit = cross_fit_weights(
-        weight_model,
-        target,
-        trained_on(plan.folds, rows),
-        plan.n_jobs,
-        keep_models=True,
-        progress=plan.title("confidence"),
+    weight_model: Estimator,
+    sample: Sample,
+    folds: list[Fold],
+    plain: dict[str, OutOfFold],
+    mixed: OutOfFold,
+    n_jobs: int | None,
+    progress: bool,
+) -> tuple[OutOfFold, float]:
+    """Return the confidence out of fold, and what to divide new rows' weights by."""
+    assert sample.reader is not None
+    outputs = np.stack([fit.predictions for fit in plain.values()], axis=1)
+    table = _widened(
+        weight_model, sample.reader, sample.table, outputs, mixed.predictions
     )
-    learned = fit.predictions ** (2 / error_power(weight_model))
-    factor = _factor(learned[fit.held_out], target.where(fit.held_out))
-    models, new_factor = fit.models, factor
+    forward, squares = is_forward(folds), mixed.residuals(sample.y) ** 2
+    learned = cross_fit_weights(
+        weight_model,
+        replace(sample, X=table, table=table),
+        folds,
+        mixed,
+        n_jobs,
+        keep="refit" if forward else "folds",
+        progress=progress and "confidence",
+    )
+
+    def excess(weights: Array, rows: Array) -> float:
+        return np.average((weights * squares)[rows], weights=sample.counts[rows]) or 1.0
+
+    weights = learned.predictions ** _exponent(weight_model)
+    factor = new_factor = excess(weights, learned.held_out)
     if forward:
-        models = [target.where(rows).fit(weight_model)]
         # Errors shrink as rows accrue, so each period's model expects too much of
         # them. The last model has seen them shrink, and needs no such correction.
-        own = _factor(_weights(models[0], inputs[rows]), target.where(rows))
-        new_factor = max(factor, own)
-    novelty = learn_novelty(sample, residuals, rows, plan.seed)
-    confidence = Confidence(models, shares, new_factor, novelty)
-    return confidence, replace(fit, predictions=learned / factor)
+        last = _weights(learned.models[0], table)
+        new_factor = max(factor, excess(last, mixed.held_out))
+    return replace(learned, predictions=weights / factor), new_factor
 
 
-def _inputs(table: CodedTable, outputs: Array, prediction: Array) -> CodedTable:
+def weights_of_new_rows(
+    models: list[Estimator], stack: Estimator, table: Table, outputs_by_fold: Array
+) -> Array:
+    """Return the geometric mean of the weight models.
+
+    Each has learned from the outputs of single fold models, so it is asked about
+    those, and not about their mean.
+    """
+    weights = np.ones(table.shape[0])
+    for model, outputs in zip(models, outputs_by_fold, strict=True):
+        prediction = outputs[..., 0] @ stack.shares_
+        inputs = _widened(model, stack.reader_, table, outputs, prediction)
+        weights *= _weights(model, inputs) ** (1 / len(models))
+    return weights
+
+
+def _widened(
+    model: Estimator,
+    reader: TableReader,
+    table: Table,
+    outputs: Array,
+    prediction: Array,
+) -> Table:
     """Add the prediction, and how far the learners and their own parts disagree."""
     between, within = outputs[..., 0].std(axis=1), outputs[..., 1].sum(axis=1)
-    values = np.vstack([table.values.T, prediction, between, within]).T
-    return CodedTable(values, np.append(table.is_category, [False] * N_OWN))
+    own = np.column_stack([prediction, between, within])
+    if reader.is_category.any() and takes_read_table(model):
+        parts = [table, pd.DataFrame(own, table.index)]
+        return pd.concat(parts, axis=1, ignore_index=True)
+    return np.hstack([reader.codes(table), own])
 
 
-def _weights(model: Estimator, inputs: CodedTable) -> Array:
-    """Return a weight model's output, as a multiple of one over the variance."""
-    weights = output(model, inputs if takes_coded(model) else inputs.values)
-    return check_weights(weights, inputs.shape[0]) ** (2 / error_power(model))
+def _weights(model: Estimator, inputs: Table) -> Array:
+    weights = check_weights(output(model, inputs, table=inputs), inputs.shape[0])
+    return weights ** _exponent(model)
 
 
-def _factor(weights: Array, target: Sample) -> float:
-    return float(np.average(weights * target.y**2, weights=target.counts)) or 1.0
-
-
-def _mixed_forward(plan: Plan, plain: Fits) -> Array:
-    """Mix each fold in shares that were chosen on earlier folds, the first evenly."""
-    mixed = plain.predictions.mean(axis=1)
-    errors = plain.predictions - plan.sample.y[:, np.newaxis]
-    for earlier, test in trained_on(plan.folds, plain.held_out):
-        shares = simplex_shares(errors[earlier], plan.sample.counts[earlier])
-        mixed[test] = plain.predictions[test] @ shares
-    return mixed
+def _exponent(weight_model: Estimator) -> float:
+    """Return the power that turns its weights into multiples of one over a variance."""
+    return 2 / getattr(core_of(weight_model), "error_power", 2)

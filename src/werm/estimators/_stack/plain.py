@@ -7,17 +7,18 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import Tags
 
-from werm._fitting.rollback import all_or_nothing
-from werm._fitting.sample import check_sample
-from werm._inputs.tables import fit_table, predict_table
-from werm._inputs.types import Array, Seed, Table
-from werm.estimators._stack.mix import simplex_shares
-from werm.estimators._stack.plan import (
-    Fits,
-    Plan,
-    make_plan,
+from werm._fitting.cross_fit import OutOfFold
+from werm._fitting.estimators import inherit_input_tags, named_learners
+from werm._fitting.folds import group_copies, is_forward, make_folds
+from werm._inputs.arguments import draw_seed
+from werm._inputs.sample import Sample, check_sample
+from werm._inputs.tables import predict_table, record_columns
+from werm._inputs.types import Array, Fold, Seed, Table
+from werm.estimators._mix import simplex_shares
+from werm.estimators._stack.learners import (
+    checked_learners,
+    cross_fit_learners,
     outputs_by_fold,
-    stack_tags,
 )
 
 
@@ -41,7 +42,6 @@ class PlainStack(RegressorMixin, BaseEstimator):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    @all_or_nothing
     def fit(
         self,
         X: Table,
@@ -50,24 +50,53 @@ class PlainStack(RegressorMixin, BaseEstimator):
         groups: ArrayLike | None = None,
     ) -> Self:
         """Cross-fit the learners, and choose their shares."""
-        given = check_sample(X, y, sample_weight, groups, target="numbers")
-        plan = make_plan(given, **self.get_params(deep=False))
-        return self.mix(plan, plan.cross_fit(plan.sample.weights))
+        seed = draw_seed(self.random_state)
+        learners = checked_learners(self.estimators, seed, self.get_params(deep=False))
+        sample = group_copies(
+            check_sample(X, y, sample_weight, groups, target="numbers", parse_text=True)
+        )
+        folds = make_folds(self.cv, sample, seed)
+        return self.mix(
+            sample, cross_fit_learners(learners, sample, folds, self.n_jobs)
+        )
 
-    def mix(self, plan: Plan, fits: Fits) -> Self:
+    def mix(self, sample: Sample, fits: dict[str, OutOfFold]) -> Self:
         """Finish a fit from learners that have been cross-fitted."""
-        fit_table(self, plan.sample.X)
-        rows, sample = fits.held_out, plan.sample
-        errors = fits.predictions - sample.y[:, np.newaxis]
+        predictions, rows = _side_by_side(fits)
+        errors = predictions - sample.y[:, np.newaxis]
         self.shares_ = simplex_shares(errors[rows], sample.counts[rows])
-        self.reader_, self.fold_models_ = plan.reader, fits.models
+        self.fold_models_ = {name: fit.models for name, fit in fits.items()}
+        self.reader_: Any = sample.reader
+        self._limits = sample.y_limits
+        record_columns(self, sample.X)
         return self
+
+    def out_of_fold(
+        self, sample: Sample, fits: dict[str, OutOfFold], folds: list[Fold]
+    ) -> OutOfFold:
+        """Mix the fits. A forward fold's shares come from earlier folds only."""
+        predictions, rows = _side_by_side(fits)
+        if not is_forward(folds):
+            return OutOfFold(predictions @ self.shares_, rows, [self])
+        mixed, errors = predictions.mean(axis=1), predictions - sample.y[:, np.newaxis]
+        for train, test in folds:
+            if len(earlier := train[rows[train]]):
+                shares = simplex_shares(errors[earlier], sample.counts[earlier])
+                mixed[test] = predictions[test] @ shares
+        return OutOfFold(mixed, rows, [self])
 
     def predict(self, X: Table) -> Array:
         """Predict with the mix."""
         X = predict_table(self, X)
-        by_fold = outputs_by_fold(self.fold_models_, X, self.reader_(X))
-        return by_fold[..., 0].mean(axis=0) @ self.shares_
+        by_fold = outputs_by_fold(self.fold_models_, X, self.reader_.read(X))
+        return (by_fold[..., 0].mean(axis=0) @ self.shares_).clip(*self._limits)
 
     def __sklearn_tags__(self) -> Tags:
-        return stack_tags(super().__sklearn_tags__(), self.estimators)
+        learners = named_learners(self.estimators).values()
+        return inherit_input_tags(super().__sklearn_tags__(), None, *learners)
+
+
+def _side_by_side(fits: dict[str, OutOfFold]) -> tuple[Array, Array]:
+    """Return a column of predictions for each learner, and which rows have them."""
+    predictions = np.column_stack([fit.predictions[:, 0] for fit in fits.values()])
+    return predictions, next(iter(fits.values())).held_out

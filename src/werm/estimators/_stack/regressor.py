@@ -8,35 +8,50 @@ from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
 from sklearn.utils import Tags, gen_batches
 
-from werm._fitting.rollback import all_or_nothing
+from werm._fitting.estimators import inherit_input_tags, named_learners
+from werm._fitting.folds import make_folds
 from werm._fitting.routing import check_takes_weights
-from werm._fitting.sample import Sample
-from werm._fitting.statistics import dwarfing
-from werm._fitting.wrappers import named_learners
-from werm._inputs.arguments import check_clip, check_count
-from werm._inputs.seeds import seeded_clone
-from werm._inputs.tables import predict_table, take_rows
+from werm._inputs.arguments import check_clip, check_count, draw_seed, seeded_clone
+from werm._inputs.tables import take_rows
 from werm._inputs.types import Array, Estimator, Seed, Table
-from werm._inputs.warning import warn
-from werm.estimators._base import Trainer
-from werm.estimators._stack.confidence import learn_confidence
-from werm.estimators._stack.error_model import ErrorModel
-from werm.estimators._stack.mix import band_levels, mix_by_confidence
+from werm.estimators._base import RegressionTrainer
+from werm.estimators._guard import learn_guard
+from werm.estimators._mix import (
+    MOST_BANDS,
+    band_levels,
+    mix_by_confidence,
+    must_be_monotone,
+)
+from werm.estimators._stack.confidence import learn_confidence, weights_of_new_rows
+from werm.estimators._stack.error_size import ErrorSize
+from werm.estimators._stack.learners import (
+    WEIGHTED,
+    checked_learners,
+    cross_fit_learners,
+    outputs_by_fold,
+)
 from werm.estimators._stack.plain import PlainStack
-from werm.estimators._stack.plan import WEIGHTED, make_plan, outputs_by_fold, stack_tags
+from werm.weights import InverseScale
 from werm.weights._contract import check_weight_model
-from werm.weights._scaling import training_weights
 
 _ROWS_AT_ONCE = 20_000
 
 
-class StackedERMRegressor(RegressorMixin, Trainer):
+class StackedERMRegressor(RegressorMixin, RegressionTrainer):
     """Mix several learners, plain and weighted, in shares that follow the confidence.
 
     This is the trainer to use when you are free to choose the model. Each learner is
-    cross-fitted twice, without and with weights, and predicts by the mean of its fold
-    models. Least squares on the out-of-fold predictions gives the shares of all these
-    fits at a few levels of confidence, and a row's shares are interpolated.
+    cross-fitted twice, without and with the weights ``1 / variance(x)``, and predicts
+    by the mean of its fold models. With ``f_k`` these fits, the prediction is::
+
+        sum_k share_k(confidence(x)) * f_k(x).
+
+    Least squares on the out-of-fold predictions gives shares that sum to 1 at a few
+    levels of confidence, and a row's shares are interpolated. The chapter
+    :doc:`/book/stacking` derives it.
+
+    Learners that all have a monotone constraint get the same shares at every level, so
+    that the mix is monotone too. If y is never negative, nor is a prediction.
 
     Parameters
     ----------
@@ -58,6 +73,7 @@ class StackedERMRegressor(RegressorMixin, Trainer):
         Keep the training weights within this factor of their median.
     n_bands : int, default=3
         Number of confidence quantiles, evenly spaced from 0 to 1, that get shares.
+        The limit is 100.
     n_jobs : int, default=None
         Folds to fit at once, through joblib.
     progress : bool, default=False
@@ -122,7 +138,6 @@ class StackedERMRegressor(RegressorMixin, Trainer):
         self.progress = progress
         self.random_state = random_state
 
-    @all_or_nothing
     def fit(
         self,
         X: Table,
@@ -136,62 +151,58 @@ class StackedERMRegressor(RegressorMixin, Trainer):
         cannot be sparse.
         """
         check_clip(self.clip)
-        check_count(self.n_bands, "n_bands")
-        given = self._check_sample(X, y, sample_weight, groups)
+        check_count(self.n_bands, "n_bands", most=MOST_BANDS)
+        seed, run = draw_seed(self.random_state), (self.n_jobs, self.progress)
+        learners = checked_learners(self.estimators, seed, self.get_params(deep=False))
+        weight_model = self._weight_model(seed, sample_weight is not None)
+        constant = must_be_monotone(learners)
         stack = PlainStack(
             self.estimators,
             cv=self.cv,
             n_jobs=self.n_jobs,
             random_state=self.random_state,
         )
-        plan = make_plan(given, progress=self.progress, **stack.get_params(deep=False))
-        sample, weight_model = plan.sample, self._weight_model(given, plan.seed)
-        _warn_of_dwarfing_targets(given)
 
-        plain = plan.cross_fit(sample.weights)
-        shares = stack.mix(plan, plain).shares_
-        self._confidence, learned = learn_confidence(weight_model, plan, plain, shares)
-        weights = training_weights(learned.predictions, sample.weights, self.clip)
-        weighted = plan.cross_fit(weights, WEIGHTED)
+        # The confidence always needs the table read, as the default weight model does.
+        sample = self._sample(X, y, sample_weight, groups, InverseScale())
+        folds = make_folds(self.cv, sample, seed)
+        plain = cross_fit_learners(learners, sample, folds, *run)
+        mixed = stack.mix(sample, plain).out_of_fold(sample, plain, folds)
+        learned, factor = learn_confidence(
+            weight_model, sample, folds, plain, mixed, *run
+        )
+        training = sample.reweighted(learned.predictions, self.clip)
+        learners = {WEIGHTED + name: learner for name, learner in learners.items()}
+        weighted = cross_fit_learners(learners, training, folds, *run)
 
-        rows = learned.held_out
-        fits = np.hstack([plain.predictions, weighted.predictions])[rows]
+        # The one further step: mix them all, by how they did out of fold.
+        rows, every = learned.held_out, plain | weighted
+        fits = np.column_stack([fit.predictions[rows, 0] for fit in every.values()])
         confidence = learned.predictions[rows]
-        self._mix = mix_by_confidence(
+        mix = mix_by_confidence(
             fits - sample.y[rows, np.newaxis],
             confidence,
-            sample.counts[rows] / sample.counts[rows].mean(),
-            np.append(shares, np.zeros(len(shares))),
+            sample.counts[rows],
             self.n_bands,
+            prior=np.append(stack.shares_, np.zeros(len(weighted))),
+            constant=constant,
         )
+        guard = learn_guard(sample, mixed, folds, seed)
 
-        self.mix_ = pd.DataFrame(
-            self._mix.shares,
-            pd.Index(band_levels(self.n_bands), name="confidence quantile"),
-            [*plain.models, *weighted.models],
-        )
+        levels = pd.Index(band_levels(self.n_bands), name="confidence quantile")
+        self.mix_ = pd.DataFrame(mix.shares, levels, list(every))
+        self.erm_estimator_, self._mix, self._limits = stack, mix, sample.y_limits
         # The confidence needs every plain fit, but only the mix needs a weighted one.
-        used = [name for name in weighted.models if self.mix_[name].any()]
-        self._weighted_models = {name: weighted.models[name] for name in used}
-        self.erm_estimator_ = stack
-        self._keep_weights(given, weights)
-        self._keep_record(given, rows, self._mix(fits, confidence), confidence)
+        self._weighted_models = {
+            name: fit.models for name, fit in weighted.items() if self.mix_[name].any()
+        }
+        self._weight_models, self._guard = learned.models, guard
+        self._power, self._factor = 2, factor
+        self._keep_record(
+            sample, rows, mix(fits, confidence).clip(*self._limits), confidence
+        )
+        self._keep_weights(training)
         return self
-
-    def predict(
-        self, X: Table, return_std: bool = False, *, return_confidence: bool = False
-    ) -> Any:
-        """Predict with the mix for each row's confidence.
-
-        The arguments are those of :meth:`WeightedERMRegressor.predict`. What they ask
-        for takes no second pass.
-        """
-        confidence, prediction = self._outputs(X, predict=True)
-        return self._as_asked(prediction, confidence, return_std, return_confidence)
-
-    def score_samples(self, X: Table) -> Array:
-        """Return one over each row's error variance."""
-        return self._outputs(X, predict=False)[0]
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """Return the parameters, and if deep each learner's as ``name__parameter``."""
@@ -210,43 +221,37 @@ class StackedERMRegressor(RegressorMixin, Trainer):
             self.estimators = [(n, params.pop(n, each)) for n, each in self.estimators]
         return super().set_params(**params)
 
-    def _weight_model(self, given: Sample, seed: int) -> Estimator:
+    def _weight_model(self, seed: int, weighted: bool) -> Estimator:
         if self.weight_model is None:
-            return ErrorModel(seed)
+            return InverseScale(ErrorSize(seed))
         check_weight_model(self.weight_model, classify=False)
-        if given.weights is not None:
+        if weighted:
             check_takes_weights(self.weight_model)
         return seeded_clone(self.weight_model, seed)
 
-    def _outputs(self, X: Table, predict: bool) -> Array:
-        """Return the confidence and the prediction, a chunk of rows at a time."""
-        X, stack = predict_table(self, X), self.erm_estimator_
-        table, result = stack.reader_(X), np.empty((2, X.shape[0]))
+    def _answer(self, X: Table, predict: bool, judge: bool) -> tuple[Array, Array]:
+        table, result = self._read(X), np.empty((2, X.shape[0]))
         for rows in gen_batches(X.shape[0], _ROWS_AT_ONCE):
-            chunk = take_rows(X, rows), table[rows]
-            plain = outputs_by_fold(stack.fold_models_, *chunk)
-            result[0, rows] = self._confidence(chunk[1], plain)
-            if predict:
-                fits = np.zeros((plain.shape[1], self.mix_.shape[1]))
-                fits[:, : plain.shape[2]] = plain[..., 0].mean(axis=0)
-                for name, models in self._weighted_models.items():
-                    weighted = outputs_by_fold({name: models}, *chunk)[:, :, 0, 0]
-                    fits[:, self.mix_.columns.get_loc(name)] = weighted.mean(axis=0)
-                result[1, rows] = self._mix(fits, result[0, rows])
-        return result
+            chunk = take_rows(X, rows), take_rows(table, rows)
+            result[:, rows] = self._answer_chunk(*chunk, predict)
+        return result[0], result[1]
+
+    def _answer_chunk(
+        self, X: Table, table: Table, predict: bool
+    ) -> tuple[Array, Array]:
+        stack = self.erm_estimator_
+        plain = outputs_by_fold(stack.fold_models_, X, table)
+        learned = weights_of_new_rows(self._weight_models, stack, table, plain)
+        confidence = self._confidence(learned, table)
+        fits = np.zeros((len(confidence), self.mix_.shape[1]))
+        fits[:, : plain.shape[2]] = plain[..., 0].mean(axis=0)
+        if predict and self._weighted_models:
+            used = self.mix_.columns.get_indexer(list(self._weighted_models))
+            weighted = outputs_by_fold(self._weighted_models, X, table)
+            fits[:, used] = weighted[..., 0].mean(axis=0)
+        return self._mix(fits, confidence).clip(*self._limits), confidence
 
     def __sklearn_tags__(self) -> Tags:
-        return stack_tags(super().__sklearn_tags__(), self.estimators)
-
-
-def _warn_of_dwarfing_targets(given: Sample) -> None:
-    rows = np.flatnonzero(given.counts)
-    sizes = np.abs(given.y[rows] - np.median(given.y[rows]))
-    if n_far := np.count_nonzero(dwarfing(sizes)):
-        row = rows[sizes.argmax()]
-        warn(
-            f"{n_far} of {len(rows)} values of y dwarf the rest, such as "
-            f"{given.y[row]:.3g} in row {row}, counting from 0. They are fitted as "
-            "given, and sway every learner. If they are errors or placeholders such as "
-            "99999, correct or drop them."
-        )
+        # The table is always read for the confidence, which None stands for.
+        learners = named_learners(self.estimators).values()
+        return inherit_input_tags(super().__sklearn_tags__(), None, *learners)

@@ -1,29 +1,13 @@
-"""Running small jobs on one thread."""
+"""Keeping the MLPs to one thread, without changing the user's settings."""
 
 import functools
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
-from typing import Any
+from contextlib import contextmanager
 
 from threadpoolctl import ThreadpoolController
 
-from werm._inputs.types import Table
-
-_SMALL_CELLS = 400_000
 _BLAS_TURN = threading.RLock()
-
-
-def one_thread_if_small(X: Table) -> AbstractContextManager[Any]:
-    """Limit OpenMP, in this thread only, for boosting on a small table.
-
-    Its threads wait for each other at every node of every tree. On a small table
-    that gains nothing, and it takes many times longer if one core is busy.
-    """
-    n_rows, n_columns = X.shape
-    if n_rows * max(n_columns, 10) > _SMALL_CELLS:
-        return nullcontext()
-    return _pools("openmp").limit(limits=1)
 
 
 class SharedLimit:
@@ -49,12 +33,12 @@ class SharedLimit:
 
 
 @functools.cache
-def _pools(user_api: str) -> ThreadpoolController:
-    return ThreadpoolController().select(user_api=user_api)
+def _blas_pools() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
 
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
     """Threads take turns, since only the one that sets this limit can lift it."""
-    with _BLAS_TURN, _pools("blas").limit(limits=1):
+    with _BLAS_TURN, _blas_pools().limit(limits=1):
         yield

@@ -1,0 +1,171 @@
+"""The guard: the variance to add for a value unlike any that the training rows had."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from sklearn.linear_model import RidgeCV
+from sklearn.tree import ExtraTreeRegressor
+
+from werm._fitting.cross_fit import OutOfFold
+from werm._fitting.folds import is_forward
+from werm._inputs.encoding import Encoder
+from werm._inputs.sample import Sample, capped_sizes
+from werm._inputs.types import Array, Fold
+
+# In standard deviations. It keeps the cost of an infinite value, such as log 0, finite.
+_FARTHEST = 1e6
+# With this many gaps in a column, the weight model has half learned what they cost.
+_GAPS_TO_LEARN = 10
+# A column matters if shuffling it does harm by this many standard errors.
+_SURE = 3
+_ENOUGH_ROWS = 10_000
+_PENALTIES = np.logspace(-2, 3, 6)
+
+
+@dataclass(frozen=True)
+class Guard:
+    """The variance that each column explains, times how new a row's value in it is.
+
+    A gap or a new level is filled with a usual value, which loses the variance that
+    the column explains. Beyond the range a fit may stay flat while y goes on, which
+    loses that much times the squared distance in standard deviations.
+    """
+
+    #: The columns that matter. The arrays below have an entry for each.
+    columns: Array
+    explained: Array
+    #: How new a gap is, in [0, 1].
+    gap: Array
+    low: Array
+    high: Array
+    deviation: Array
+    #: The codes of the levels that each category column had.
+    levels: dict[int, Array]
+
+    def __call__(self, codes: Array) -> Array:
+        codes = codes[:, self.columns]
+        beyond = np.maximum(self.low - codes, codes - self.high) / self.deviation
+        newness, gaps = beyond.clip(0, _FARTHEST) ** 2, np.isnan(codes)
+        for j, levels in self.levels.items():
+            gaps[:, j], newness[:, j] = ~np.isin(codes[:, j], levels), 0
+        return np.where(gaps, self.gap, newness) @ self.explained
+
+
+def learn_guard(
+    sample: Sample, plain: OutOfFold, folds: list[Fold], seed: int
+) -> Guard:
+    assert sample.reader is not None
+    codes, residuals = sample.reader.codes(sample.table), plain.residuals(sample.y)
+    explained = _explained(sample, codes, residuals, plain.held_out, seed)
+    columns = np.flatnonzero(explained)
+    own, is_category = codes[:, columns], sample.reader.is_category[columns]
+    ranges = np.tile([0.0, 0.0, 1.0], (len(columns), 1))
+    for j, column in enumerate(own.T):
+        if len(values := column[np.isfinite(column)]):
+            # Leave out any placeholder such as 99999, which would hide stray values.
+            apart = np.abs(values - np.median(values))
+            values = values[apart == capped_sizes(apart)]
+            ranges[j] = values.min(), values.max(), values.std() or 1
+    gap = _GAPS_TO_LEARN / (_GAPS_TO_LEARN + np.isnan(own).sum(axis=0))
+    levels = {j: np.unique(own[:, j]) for j in np.flatnonzero(is_category).tolist()}
+    guard = Guard(columns, explained[columns], gap, *ranges.T, levels)
+    if plain.held_out.all() or not is_forward(folds):
+        return guard
+    return _eased_by_forward_folds(guard, codes, residuals, folds)
+
+
+def _eased_by_forward_folds(
+    guard: Guard, codes: Array, residuals: Array, folds: list[Fold]
+) -> Guard:
+    """Charge less for distance, if the fit has kept up with rows beyond its range."""
+    charged = np.zeros(len(codes))
+    for train, test in folds:
+        seen = codes[train][:, guard.columns]
+        low, high = np.fmin.reduce(seen), np.fmax.reduce(seen)
+        then = replace(guard, low=low, high=high, gap=0 * guard.gap)
+        charged[test] = np.nan_to_num(then(codes[test]))
+    if not charged.any():
+        return guard
+    share = np.clip(residuals**2 @ charged / (charged @ charged), 1e-4, 1)
+    return replace(guard, deviation=guard.deviation / np.sqrt(share))
+
+
+def _explained(
+    sample: Sample, codes: Array, residuals: Array, held_out: Array, seed: int
+) -> Array:
+    """Return the variance that each column explains, in y and in the size of the error.
+
+    It is half the rise in a probe's squared error when the column is shuffled. One
+    probe is a sum of cubics, which finds each of many small effects. The other is a
+    few trees, which find interactions. They are fitted on each half of the rows, and
+    judged on the other.
+    """
+    assert sample.reader is not None
+    rng, centred = np.random.default_rng(seed), sample.y - np.median(sample.y)
+    sizes = capped_sizes(residuals)
+    sizes[~held_out] = sizes[held_out].mean()
+    targets = np.column_stack([np.sign(centred) * capped_sizes(centred), sizes])
+    units = targets.std(axis=0)
+    # Dropping the last digits keeps a change of units from breaking the trees' ties.
+    targets = (targets / np.where(units > 0, units, 1)).round(5)
+    rows = rng.permutation(len(codes))[:_ENOUGH_ROWS]
+    if len(rows) < 6:
+        return np.zeros(codes.shape[1])
+    unit = np.arange(len(rows))
+    if sample.groups is not None and len(np.unique(sample.groups[rows])) >= 20:
+        unit = pd.factorize(sample.groups[rows])[0]
+
+    # For each probe, column and target: the sum of the rises, and of their squares.
+    sums = np.zeros((2, 2, codes.shape[1], 2))
+    for half in unit % 2 == 0, unit % 2 == 1:
+        train, test, encoder = rows[half], rows[~half], Encoder()
+        ranks = encoder.fit_transform(
+            codes[train],
+            sample.reader.is_category,
+            targets[train, 0],
+            1.0 + 0 * train,
+            seed,
+        )
+        data = ranks, targets[train], encoder.transform(codes[test]), targets[test]
+        sums += [_rises_of_cubics(*data), _rises_of_trees(*data, seed)]
+    mean, square = sums.swapaxes(0, 1) / len(rows)
+    error = np.sqrt((square - mean**2).clip(min=0) / len(rows))
+    return np.where(mean > _SURE * error, mean / 2, 0).max(axis=0) @ units**2
+
+
+def _rises_of_cubics(ranks: Array, targets: Array, new: Array, truth: Array) -> Array:
+    top = ranks.max(axis=0).clip(min=1)
+    # The bends are scaled down, so that the penalty holds them back more.
+    terms, new_terms = (
+        np.polynomial.legendre.legvander(2 * each / top - 1, 3)[..., 1:] * [1, 0.5, 0.5]
+        for each in (ranks, new)
+    )
+    ridge = RidgeCV(_PENALTIES, alpha_per_target=True)
+    ridge.fit(terms.reshape(len(terms), -1), targets)
+    parts = np.einsum("ijk,tjk->ijt", new_terms, ridge.coef_.reshape(2, -1, 3))
+    errors = (parts.sum(axis=1) + ridge.intercept_ - truth)[:, np.newaxis]
+    # The rows are in random order, so rolling them shuffles.
+    rises = (errors + np.roll(parts, 1, axis=0) - parts) ** 2 - errors**2
+    return np.array([rises.sum(axis=0), np.square(rises).sum(axis=0)])
+
+
+def _rises_of_trees(
+    ranks: Array, targets: Array, new: Array, truth: Array, seed: int
+) -> Array:
+    settings = {"min_samples_leaf": 3, "max_features": 1.0}
+    trees = [
+        ExtraTreeRegressor(random_state=rng, **settings).fit(
+            ranks, targets, None, False
+        )
+        for rng in [np.random.RandomState(seed)] * 4
+    ]
+    new, sums = np.array(new, order="C"), np.zeros((2, new.shape[1], 2))
+    before = (np.mean([tree.predict(new, False) for tree in trees], 0) - truth) ** 2
+    for j in np.flatnonzero(sum(tree.feature_importances_ for tree in trees)):
+        column = new[:, j].copy()
+        new[:, j] = np.roll(column, 1)
+        after = (np.mean([tree.predict(new, False) for tree in trees], 0) - truth) ** 2
+        sums[:, j] = (after - before).sum(axis=0), np.square(after - before).sum(axis=0)
+        new[:, j] = column
+    return sums

@@ -1,0 +1,124 @@
+"""The mix of the blend and the stack: shares of several fits, by confidence."""
+
+import re
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.optimize import nnls
+
+from werm._fitting.confidence import band_edges, weighted_quantile
+from werm._fitting.estimators import layers
+from werm._inputs.types import Array, Estimator
+
+MOST_BANDS = 100
+# A band's shares are drawn towards the plain stack's as hard as by this many rows.
+_PULL = 4.0
+_MOST_LEAN = 100
+
+
+@dataclass(frozen=True)
+class Mix:
+    #: The confidences between the bands or, if ``smooth``, at fine quantiles.
+    edges: Array
+    #: Whether the shares are joined by straight lines, or step from band to band.
+    smooth: bool
+    #: A row for each band, from least to most confident, and a column for each fit.
+    shares: Array
+
+    def __call__(self, fits: Array, confidence: Array) -> Array:
+        return (fits * (self.membership(confidence) @ self.shares)).sum(axis=1)
+
+    def membership(self, confidence: Array) -> Array:
+        """Return how much each row belongs to each band. Each row's sum is 1."""
+        peaks = np.eye(len(self.shares))
+        if not self.smooth:
+            return peaks[self.edges.searchsorted(confidence)]
+        values, which = np.unique(self.edges, return_inverse=True)
+        places = np.bincount(which, np.linspace(0, 1, len(which))) / np.bincount(which)
+        level, knots = np.interp(confidence, values, places), band_levels(len(peaks))
+        return np.column_stack([np.interp(level, knots, peak) for peak in peaks])
+
+
+def band_levels(n_bands: int) -> Array:
+    return np.linspace(0, 1, n_bands) if n_bands > 1 else np.array([0.5])
+
+
+def mix_by_confidence(
+    errors: Array,
+    confidence: Array,
+    counts: Array,
+    n_bands: int,
+    *,
+    prior: Array | None = None,
+    constant: bool = False,
+) -> Mix:
+    """Choose each band's shares, from out-of-fold errors with a column for each fit.
+
+    With the plain stack's shares as a ``prior``, the mix is the stack's: smooth, drawn
+    towards those, and leaning to each band's surer rows. Otherwise it is the blend's.
+    If ``constant``, all bands get the same shares.
+    """
+    counts, lean = counts / counts.mean(), np.ones(len(counts))
+    edges = band_edges(confidence, n_bands, counts)
+    if prior is not None:
+        edges = weighted_quantile(confidence, np.linspace(0, 1, 41), counts)
+        # A band's least sure rows have the largest errors, and would set its shares.
+        median = np.median(confidence) or 1.0
+        lean = np.sqrt((confidence / median).clip(1 / _MOST_LEAN, _MOST_LEAN))
+    mix = Mix(edges, prior is not None, np.empty((n_bands, errors.shape[1])))
+    shares = []
+    for band in mix.membership(confidence).T:
+        inside = counts if constant else counts * band
+        leaning = inside * lean * inside.sum() / (inside @ lean or 1)
+        shares.append(simplex_shares(errors, leaning, prior))
+    return replace(mix, shares=np.array(shares))
+
+
+def simplex_shares(errors: Array, counts: Array, prior: Array | None = None) -> Array:
+    """Return the shares, summing to 1, whose mix has the least squared error.
+
+    ``errors`` has a column for each fit, and a typical row counts 1. With nothing to
+    go by, the result is the ``prior``, or else the first fit.
+    """
+    n_fits = errors.shape[1]
+    design = errors * np.sqrt(counts / (counts.sum() or 1))[:, np.newaxis]
+    sizes = np.linalg.norm(design, axis=0)
+    if not sizes.any():
+        return np.eye(n_fits)[0] if prior is None else prior
+    design = design / sizes[sizes > 0].min()
+    if prior is not None:
+        pull = np.sqrt(_PULL / counts.sum()) * (np.eye(n_fits) - prior[:, np.newaxis])
+        design = np.vstack([design, pull])
+    # The loss is homogeneous in the shares, so any penalty on their sum gives the
+    # constrained minimiser up to a factor.
+    target = np.append(np.zeros(len(design)), 1)
+    shares = nnls(np.vstack([design, np.ones(n_fits)]), target)[0]
+    return shares / shares.sum()
+
+
+def must_be_monotone(learners: dict[str, Estimator]) -> bool:
+    """Tell whether all are monotone, as their mix is only if its shares are constant."""
+    kinds = {name: _constraints(learner) for name, learner in learners.items()}
+    free = [name for name in kinds if not kinds[name]]
+    bound = [name for name in kinds if kinds[name] - {"positive"}]
+    if free and bound:
+        raise ValueError(
+            f"In estimators, {bound[0]!r} has a monotone constraint and {free[0]!r} has "
+            "none, so their mix would not be monotone. Constrain every learner, or none."
+        )
+    return not free
+
+
+def _constraints(learner: Estimator) -> set[str]:
+    """Name the parameters that constrain it, such as ``monotone_constraints``."""
+    names = set()
+    for layer in layers(learner):
+        for name, value in layer.get_params(deep=False).items():
+            if re.fullmatch("monoton(ic|e)_c(st|onstraints?)|mc|positive", name):
+                # The libraries take lists, dicts by column, and text such as "(1,0)".
+                signs = list(value.values()) if isinstance(value, dict) else value
+                if "1" in signs if isinstance(signs, str) else np.any(signs):
+                    names.add(name)
+            elif name == "increasing":
+                names.add(name)
+    return names

@@ -1,0 +1,93 @@
+"""The learner in the stack's default weight model."""
+
+from typing import Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.ensemble import ExtraTreesRegressor
+from sklearn.linear_model import GammaRegressor
+from sklearn.utils import Tags
+
+from werm._inputs.encoding import Encoder
+from werm._inputs.tables import TableReader
+from werm._inputs.types import Array, Table
+from werm.learners import BoostedRegressor
+from werm.learners._boosting import for_rows
+
+# The columns that follow the table's: the prediction, and two of disagreement.
+_N_OWN = 3
+# As a share of the mean size. It keeps sizes of 0 from ruling gamma loss.
+_FLOOR = 1e-3
+_BOOSTING = {
+    "learning_rate": (0.16, 0.16, 0.15, 0.15, 0.15),
+    "max_iter": (25, 25, 50, 50, 50),
+    "max_leaf_nodes": (6, 6, 24, 31, 63),
+    "min_samples_leaf": (20, 20, 40, 50, 200),
+}
+_TREES = {
+    "n_estimators": (12, 12, 12, 12, 8),
+    "min_samples_leaf": (10, 10, 20, 25, 200),
+    "max_features": (0.33, 0.33, 0.6, 0.6, 0.6),
+}
+
+
+class ErrorSize(RegressorMixin, BaseEstimator):
+    """The mean of a positive y, such as the absolute residual, from three unlike fits.
+
+    Boosting, extra trees and a line each estimate it from the ranks of the columns,
+    and their geometric mean is used.
+    """
+
+    def __init__(self, random_state: int) -> None:
+        self.random_state = random_state
+
+    def fit(self, X: Table, y: Array, sample_weight: Array | None = None) -> Self:
+        weights = np.ones(len(y)) if sample_weight is None else sample_weight
+        weights = (weights / weights.mean()).astype(np.float32).astype(np.float64)
+        sizes, seed = y.round(5) + _FLOOR, self.random_state
+        self._reader, self._encoder = TableReader(X), Encoder()
+        codes = self._reader.codes(X)
+        self._origin = np.median(codes[:, -_N_OWN:], axis=0)
+        self._unit = np.abs(codes[:, -_N_OWN:] - self._origin).mean(axis=0)
+        ranks = self._encoder.fit_transform(
+            self._unitless(codes), self._reader.is_category, sizes, weights, seed
+        )
+
+        self._booster = BoostedRegressor(
+            "gamma",
+            l2_regularization=10.0,
+            max_features=0.5,
+            early_stopping=False,
+            random_state=seed,
+            **for_rows(len(y), _BOOSTING),
+        ).fit(ranks, sizes, weights)
+        forest = ExtraTreesRegressor(random_state=seed, **for_rows(len(y), _TREES))
+        self._trees = forest.fit(ranks, sizes, weights).estimators_
+        self._mean = ranks.mean(axis=0, dtype=np.float64)
+        self._scale = ranks.std(axis=0, dtype=np.float64).clip(min=0.01)
+        self._scale[-_N_OWN:] /= 3  # the penalty then holds these back less
+        self._line = GammaRegressor(alpha=100 / len(y), solver="newton-cholesky")
+        self._line.fit((ranks - self._mean) / self._scale, sizes, weights)
+        return self
+
+    def predict(self, X: Table) -> Array:
+        ranks = self._encoder.transform(self._unitless(self._reader.codes(X)))
+        ranks = np.ascontiguousarray(ranks)
+        by_trees = np.mean(
+            [t.predict(ranks, check_input=False) for t in self._trees], 0
+        )
+        standard = (ranks - self._mean) / self._scale
+        by_line = np.exp(standard @ self._line.coef_ + self._line.intercept_)
+        return np.cbrt(self._booster.predict(ranks) * by_trees * by_line)
+
+    def _unitless(self, codes: Array) -> Array:
+        """Drop the last digits, by which a change of units would move the ranks."""
+        own = (codes[:, -_N_OWN:] - self._origin) / np.where(self._unit, self._unit, 1)
+        return np.hstack([codes[:, :-_N_OWN], own.round(4)])
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        inputs = tags.input_tags
+        inputs.allow_nan = inputs.categorical = inputs.string = True
+        tags.target_tags.positive_only = True
+        return tags

@@ -1,0 +1,63 @@
+"""Extra trees that take a table as it comes."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.ensemble import ExtraTreesRegressor
+
+from werm._fitting.rollback import all_or_nothing
+from werm._inputs.encoding import Encoder
+from werm._inputs.types import Seed, Table
+from werm.learners._boosting import for_rows
+from werm.learners._table_regressor import TableRegressor
+
+_SETTINGS = {
+    "n_estimators": (15, 14, 9, 9, 9),
+    "max_features": (0.5, 0.5, 0.9, 0.9, 0.9),
+}
+# Beyond this many rows a tree's leaves grow, and its size does not.
+_ROWS_FOR_FULL_DEPTH = 40_000
+
+
+class ExtraTrees(TableRegressor):
+    """Extra trees, whose spread also tells the confidence how unusual a row is."""
+
+    def __init__(
+        self,
+        n_estimators: int | None = None,
+        *,
+        min_samples_split: int | None = None,
+        max_features: float | None = None,
+        random_state: Seed = None,
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.min_samples_split = min_samples_split
+        self.max_features = max_features
+        self.random_state = random_state
+
+    @all_or_nothing
+    def fit(
+        self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> Self:
+        """Read the columns, and grow the trees."""
+        sample = self._prepare(X, y, sample_weight)
+        settings = for_rows(len(sample.y), _SETTINGS)
+        split = round(3 * len(sample.y) / _ROWS_FOR_FULL_DEPTH) - 1
+        settings["min_samples_split"] = max(2, split)
+        settings |= {k: v for k, v in self.get_params().items() if v is not None}
+        self._encoder = Encoder()
+        ranks = self._encoder.fit_transform(
+            sample.X, self._reader.is_category, sample.y, sample.counts, self._seed
+        )
+        forest = ExtraTreesRegressor(**settings | {"random_state": self._seed})
+        self._trees = forest.fit(ranks, sample.y, sample.counts).estimators_
+        return self
+
+    def predict(self, X: Table, return_std: bool = False) -> Any:
+        """Return the mean of the trees, and if asked their standard deviation."""
+        codes = self._codes(X)
+        ranks = np.ascontiguousarray(self._encoder.transform(codes))
+        by_tree = [tree.predict(ranks, check_input=False) for tree in self._trees]
+        mean = self._in_units_of_y(np.mean(by_tree, axis=0))
+        return (mean, self._unit * np.std(by_tree, axis=0)) if return_std else mean
