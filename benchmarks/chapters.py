@@ -15,7 +15,7 @@ import psutil
 from nbclient import NotebookClient
 from timing import report
 
-BOOK = Path(__file__).parents[2] / "book"
+BOOK = Path(__file__).parents[1] / "book"
 
 
 def kernel_bytes():

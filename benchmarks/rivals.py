@@ -162,4 +162,4 @@ def run(name, table, seed, size):
 
 
 # The rivals take over an hour in all, so `make clean` alone has them run again.
-remembered = joblib.Memory(Path(__file__).parents[2] / "_build", verbose=0).cache(run)
+remembered = joblib.Memory(Path(__file__).parents[1] / "_build", verbose=0).cache(run)
