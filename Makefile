@@ -43,7 +43,7 @@ lint: $(READY)
 bench: export WERM_CHECK_CLAIMS := 1
 bench: $(READY)
 	$(INSTALL) --editable ".[bench]"
-	set -e; for name in $(BENCH); do echo "== $$name"; $(BIN)/python tests/benchmarks/$$name.py; done
+	set -e; for name in $(BENCH); do echo "== $$name"; $(BIN)/python benchmarks/$$name.py; done
 
 # Copies the frame that the built index page opens with to where the README shows it.
 headline:

@@ -47,8 +47,8 @@ def test_imports_point_down_and_stay_out_of_private_sklearn():
             assert package != "sklearn" or "._" not in name, (path, name)
 
 
-def test_only_the_weights_lend_private_names_to_other_public_parts():
-    """Their contract, cross-fitting and scaling have no public form that would do."""
+def test_public_parts_lend_few_private_names():
+    """These have no public form that would do."""
     borrowed = {
         ".".join(name.split(".")[1:3])
         for part in PUBLIC
@@ -56,7 +56,7 @@ def test_only_the_weights_lend_private_names_to_other_public_parts():
         for name in imports(path)
         if re.match(rf"werm\.(?!{part}\.)[a-z]\w+\._", name)
     }
-    assert borrowed == {"weights._contract", "weights._learning", "weights._scaling"}
+    assert borrowed == {"learners._boosting", "weights._contract", "weights._sources"}
 
 
 def test_the_api_page_lists_the_public_names_and_no_others():
@@ -91,3 +91,14 @@ def test_warnings_have_one_category_and_point_at_the_caller():
         werm.WeightedERMRegressor(cv=2, random_state=0).fit(X, y)
     assert {each.filename for each in caught} == {__file__}
     assert issubclass(werm.WermWarning, UserWarning)
+
+
+def test_no_class_overrides_a_private_method_of_scikit_learn():
+    for part in PUBLIC:
+        module = importlib.import_module(f"werm.{part}")
+        for kind in (getattr(module, name) for name in module.__all__):
+            names = {"werm": set(), "sklearn": set()}
+            for base in getattr(kind, "__mro__", []):
+                names.get(base.__module__.split(".")[0], set()).update(vars(base))
+            shared = names["werm"] & names["sklearn"]
+            assert [n for n in shared if re.match("_(?!_|abc|sklearn_auto)", n)] == []

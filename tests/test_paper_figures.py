@@ -1,6 +1,6 @@
 """The accuracy targets of the paper's two experiments, on the first few seeds."""
 
-from benchmarks.paper_figures import classification, half_trained_regression, regression
+from paper_figures import classification, half_trained_regression, regression
 
 from werm.experiments import replicate
 

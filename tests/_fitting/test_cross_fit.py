@@ -5,14 +5,15 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import KFold, cross_val_predict
 
 from werm._fitting.cross_fit import cross_fit
-from werm._fitting.sample import check_sample
+from werm._fitting.estimators import probabilities
+from werm._inputs.sample import check_sample
 
 
 def test_predictions_models_and_held_out_rows(linear):
     X, y = linear
     weights, folds = 1 + X[:, 0], list(KFold(4, shuffle=True, random_state=0).split(X))
     sample = check_sample(X, y, weights, target="numbers")
-    fit = cross_fit(Ridge(), sample, folds[:3], keep_models=True)
+    fit = cross_fit(Ridge(), sample, folds[:3], keep="folds")
     params = {"sample_weight": weights}
     expected = cross_val_predict(Ridge(), X, y, cv=folds, params=params)
     assert_array_equal(np.flatnonzero(~fit.held_out), folds[3][1])
@@ -27,7 +28,11 @@ def test_probabilities_line_up_when_a_fold_lacks_a_class(linear):
     X, y = linear[0], np.where(linear[1] > 0, "a", "c")
     y[0], folds = "b", list(KFold(3).split(X))
     sample, learner = check_sample(X, y, target="labels"), LogisticRegression()
+
+    def chances(model, rows):
+        return probabilities(model, rows.X, rows.classes)
+
     assert_allclose(
-        cross_fit(learner, sample, folds, "predict_proba").predictions,
+        cross_fit(learner, sample, folds, chances).predictions,
         cross_val_predict(learner, X, y, cv=folds, method="predict_proba"),
     )

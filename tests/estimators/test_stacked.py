@@ -27,9 +27,9 @@ from werm import (
     StackedERMRegressor,
     WeightedERMRegressor,
 )
+from werm._inputs.sample import Sample
 from werm.dgp import SineRegression
-from werm.estimators._stack import regressor
-from werm.estimators._stack.mix import mix_by_confidence, simplex_shares
+from werm.estimators._mix import mix_by_confidence, simplex_shares
 from werm.experiments import compare
 from werm.learners import BoostedRegressor, stack_learners
 from werm.selective import selective_risk
@@ -74,7 +74,7 @@ def test_shares_match_a_general_solver(seed):
 def test_each_band_is_least_squares_with_rows_counted_by_a_tent_and_a_root():
     rng, level = np.random.default_rng(0), np.linspace(0, 1, 20_000)
     errors = rng.normal(size=(20_000, 2)) * np.column_stack([level, 1 - level])
-    mix = mix_by_confidence(errors, level, np.ones(20_000), np.array([1.0, 0]), 3)
+    mix = mix_by_confidence(errors, level, np.ones(20_000), 3, prior=np.array([1.0, 0]))
     for shares, peak in zip(mix.shares, [0, 0.5, 1], strict=True):
         tent = (1 - 2 * np.abs(level - peak)).clip(min=0)
         counts = tent * np.sqrt(level.clip(min=0.005))
@@ -126,7 +126,7 @@ def test_weights_pay_on_the_surest_rows_and_the_test_fails_without_them(monkeypa
     surest, everything = ratios()
     assert surest < 0.9
     assert everything < 1.02
-    monkeypatch.setattr(regressor, "training_weights", lambda w, *_: np.ones(len(w)))
+    monkeypatch.setattr(Sample, "reweighted", lambda sample, *_: sample)
     assert_allclose(ratios(), 1)
 
 

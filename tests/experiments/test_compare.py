@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from benchmarks.interval_level import interval_covers
+from interval_level import interval_covers
 from numpy.testing import assert_allclose
 from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import GammaRegressor, LogisticRegression, Ridge

@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.linear_model import Ridge
 
 from werm import BlendedERMRegressor, WeightedERMRegressor
-from werm._inputs import reader
+from werm._inputs import tables
 from werm.experiments import compare
 from werm.learners import BoostedRegressor, NadarayaWatson
 
@@ -91,7 +91,7 @@ def test_local_spellings_of_dates(spelling):
 
 
 def read(X):
-    return reader.TableReader(X)(X).values
+    return tables.TableReader(X).codes(X)
 
 
 @pytest.mark.parametrize(
@@ -129,7 +129,7 @@ def test_usual_gaps_are_missing_values(clean, gap):
 
 @pytest.mark.parametrize("clean", [NUMBERS, DAYS])
 @pytest.mark.parametrize("row", [0, 399])
-@pytest.mark.parametrize("stray", ["unknown", "2020-13-45"])
+@pytest.mark.parametrize("stray", ["unknown", "today"])
 def test_a_stray_word_is_missing_and_named(clean, row, stray):
     at_row = np.arange(400) == row
     with pytest.warns(UserWarning, match=f"'size'.*'{stray}'.*missing"):
@@ -150,14 +150,14 @@ def test_a_stray_word_is_missing_and_named(clean, row, stray):
         SPANS.astype(str),
     ],
 )
-def test_numbers_that_cannot_be_read_are_named(column):
-    with pytest.warns(UserWarning, match="Column 'size' looks like.*such as '.*\\d"):
+def test_numbers_that_cannot_be_read_are_refused(column):
+    with pytest.raises(ValueError, match=r"Column 'size'.*such as '.*\d.*decimal="):
         fit(column)
 
 
-def test_day_and_month_that_could_be_swapped_are_named():
+def test_day_and_month_that_could_be_swapped_are_refused():
     months = pd.Series([f"01/{1 + i % 12:02}/{2000 + i // 12}" for i in STEP])
-    with pytest.warns(UserWarning, match="'size'.*either way round"):
+    with pytest.raises(ValueError, match=r"'size'.*either way round.*dayfirst"):
         fit(months)
 
 
@@ -167,6 +167,7 @@ def test_day_and_month_that_could_be_swapped_are_named():
         ["north", "south", "?"],
         ["101", "205", "SW1"],
         ["36 months", "60 months"],
+        ["10 mg", "20 mg", "2,5 mg"],
         ["1st", "2nd", "3rd"],
         ["18-24", "25-34", "35-44"],
         [f"row {i}" for i in range(100)],
@@ -205,13 +206,12 @@ def test_codes_read_as_numbers_later(kind):
     ],
 )
 def test_a_changed_type_is_named(then, now):
-    with pytest.raises(ValueError, match="Column 'size' held"):
+    with pytest.raises(ValueError, match=r"Column 'size' (held|holds)"):
         predictions(then, now)
 
 
-def test_gaps_that_fit_never_met_are_named():
-    with pytest.warns(UserWarning, match="'size'.*'n/a'"):
-        result = predictions(NUMBERS, pd.Series(["n/a"] * 400))
+def test_gaps_that_fit_never_met_are_gaps():
+    result = predictions(NUMBERS, pd.Series(["n/a"] * 400))
     assert_array_equal(result, predictions(NUMBERS, pd.Series([None] * 400)))
 
 
@@ -244,18 +244,18 @@ def test_reordered_integer_names(linear, model):
 
 
 def test_text_is_not_read_again_in_each_fold(monkeypatch):
-    learn, texts = reader.learn_type, []
+    learn, texts = tables.learn_type, []
 
-    def spy(column):
+    def spy(column, parse_text):
         texts.append(column.dtype.kind == "O")
-        return learn(column)
+        return learn(column, parse_text)
 
-    monkeypatch.setattr(reader, "learn_type", spy)
+    monkeypatch.setattr(tables, "learn_type", spy)
     model = WeightedERMRegressor(BoostedRegressor(max_iter=2), cv=4)
     model.fit(table(DAYS.astype(str)), Y)
-    assert sum(texts) == 1 + 3  # for the folds, and for the three final fits
+    assert sum(texts) == 1
     compare(model.set_params(cv=2), table(DAYS.astype(str)), Y, cv=2)
-    assert sum(texts) == 4 + 1
+    assert sum(texts) == 2
 
 
 def test_codes_that_are_one_number_stay_apart_or_are_named():
@@ -267,5 +267,19 @@ def test_codes_that_are_one_number_stay_apart_or_are_named():
 
 def test_a_new_word_in_numeric_text_is_missing_even_in_a_single_row():
     model = fit(NUMBERS.astype(str))
-    with pytest.warns(UserWarning, match="'size'.*'K1A0B1'"):
-        assert model.predict(table(["K1A0B1"])) == model.predict(table([None]))
+    with pytest.warns(UserWarning, match="'size'.*'pending'"):
+        assert model.predict(table(["pending"])) == model.predict(table([None]))
+
+
+@pytest.mark.parametrize(
+    ("clean", "stray"), [(NUMBERS, "1,200"), (DAYS, "21.01.2020"), (DAYS, "2020-13-45")]
+)
+@pytest.mark.parametrize("row", [0, 399])
+def test_one_value_in_another_spelling_is_refused(clean, stray, row):
+    with pytest.raises(ValueError, match=f"'size'.*'{stray}'"):
+        predictions(clean.astype(str).mask(np.arange(400) == row, stray))
+
+
+def test_a_lazy_table_is_named():
+    with pytest.raises(TypeError, match=r"X.collect\(\)"):
+        BoostedRegressor().fit(pl.LazyFrame({"size": NUMBERS}), Y)

@@ -1,14 +1,10 @@
-import joblib
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
-from sklearn.linear_model import RidgeCV
+from numpy.testing import assert_allclose
 from sklearn.model_selection import GridSearchCV
 
-from werm._fitting.capacity import SIZES, for_rows
-from werm._fitting.forest import Forest
 from werm.learners import stack_learners
-from werm.learners._ridge import tuned_ridge
+from werm.learners._boosting import SIZES, for_rows
 
 NAMES = [name for name, _ in stack_learners()]
 
@@ -46,31 +42,13 @@ def test_boosting_stops_on_the_rows_that_it_is_given(linear):
 
 def test_settings_grow_without_a_cliff():
     rows = np.geomspace(10, 10 * SIZES[-1], 2000)
-    leaves = [for_rows(n, leaves=(6, 10, 48, 48, 128))["leaves"] for n in rows]
+    leaves = [for_rows(n, {"leaves": (6, 10, 48, 48, 128)})["leaves"] for n in rows]
     assert (leaves[0], leaves[-1]) == (6, 128)
     assert set(np.diff(leaves)) == {0, 1}
 
 
-@pytest.mark.parametrize("shape", [(80, 5), (20, 50)])
-@pytest.mark.parametrize("noise", [0.1, 3, 30])
-def test_ridge_agrees_with_scikit_learn(shape, noise):
+def test_the_ridge_goes_on_only_along_a_column_that_drifts():
     rng = np.random.default_rng(0)
-    X, weights = rng.normal(size=shape), rng.uniform(0.2, 2, shape[0])
-    y = X[:, :5].sum(axis=1) + noise * rng.normal(size=len(X))
-    penalties = np.logspace(-5, 3.5, 12)
-    expected = RidgeCV(penalties).fit(X, y, weights)
-    slopes, intercept = tuned_ridge(X, y, weights, penalties)
-    assert_allclose([*slopes, intercept], [*expected.coef_, expected.intercept_])
-
-
-def test_a_forest_that_forgets_details_is_smaller_and_predicts_the_same(tmp_path):
-    rng = np.random.default_rng(0)
-    codes, y = rng.integers(200, size=(2000, 3)), rng.integers(999, size=2000) / 8
-    forest, sizes, predictions = Forest(codes, y, np.ones(2000), 3, 0), [], []
-    for _ in range(2):
-        joblib.dump(forest, tmp_path / "forest", compress=3)
-        sizes.append((tmp_path / "forest").stat().st_size)
-        predictions.append(forest.by_tree(codes[:, ::-1]))
-        forest.forget_details()
-    assert sizes[1] < 0.6 * sizes[0]
-    assert_array_equal(*predictions)
+    X = np.column_stack([np.linspace(0, 1, 400), rng.random(400)])
+    model = learner("ridge").fit(X, X @ [3, 3] + 0.1 * rng.normal(size=400))
+    assert_allclose(model.predict([[5, 0.5], [0.5, 5]]), [16.5, 4.5], rtol=0.05)

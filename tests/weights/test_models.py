@@ -76,12 +76,12 @@ def test_weights_rescale_with_the_residuals(linear, model, power, factor):
 
 
 @pytest.mark.parametrize("model", [InverseVariance, InverseScale])
-def test_spread_of_zero_or_less_warns_and_stays_finite(model):
-    X = np.linspace(0, 1, 50)[:, np.newaxis]
-    fitted = model(LinearRegression()).fit(X, 10 * X[:, 0] ** 8)
-    with pytest.warns(UserWarning, match="gamma loss"):
-        weights = fitted.predict(X)
-    assert np.all(np.isfinite(weights) & (weights > 0))
+def test_a_spread_of_zero_or_less_is_not_the_surest(model):
+    X = np.linspace(0, 1, 500)[:, np.newaxis]
+    fitted = model(LinearRegression()).fit(X, 0.5 + 10 * X[:, 0] ** 4)
+    weights, failed = fitted.predict(X), fitted.estimator_.predict(X) <= 0
+    assert failed.any() and weights[failed].max() < weights[~failed].max()
+    assert weights.max() ** (-1 / model.error_power) > 0.5
 
 
 @pytest.mark.parametrize("model", [InverseVariance(), InverseScale(DummyRegressor())])

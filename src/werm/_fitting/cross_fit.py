@@ -8,8 +8,10 @@ from typing import Literal, TypeAlias
 import numpy as np
 from joblib import effective_n_jobs
 from sklearn.base import clone
+from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
+from werm._fitting.boosters import fit_booster, library_of
 from werm._fitting.estimators import copy_of, learners_in, output, takes_read_table
 from werm._fitting.parallel import map_over_data
 from werm._fitting.routing import fit_routed
@@ -120,19 +122,25 @@ def fit_clone(
     estimator: Estimator, sample: Sample, watched: Sample | None = None
 ) -> Estimator:
     """Fit a clone with the sample's weights. It may stop early on ``watched`` rows."""
+    last = estimator
+    while type(last) is Pipeline:
+        last = last.steps[-1][1]
+    if has_fit_parameter(last, "eval_set") and library_of(last):
+        return fit_booster(estimator, sample, watched)
+
     model, X = clone(estimator), sample.table
     if X is None or not takes_read_table(model):
         X = copy_of(sample.X)
     values = {"sample_weight": copy_of(sample.weights), "groups": sample.groups}
+    values["sources"] = sample.sources
     values = {name: value for name, value in values.items() if value is not None}
     more = {}
     # scikit-learn's boosting refuses these rows if its early stopping is switched off.
     stops = getattr(model, "early_stopping", True) is not False
     if watched is not None and stops and has_fit_parameter(model, "X_val"):
         more = {"X_val": watched.X, "y_val": watched.y}
-        if watched.weights is not None and has_fit_parameter(
-            model, "sample_weight_val"
-        ):
+        takes_weights = has_fit_parameter(model, "sample_weight_val")
+        if watched.weights is not None and takes_weights:
             more["sample_weight_val"] = watched.weights
     if learners_in(model) or not all(has_fit_parameter(model, k) for k in values):
         fit_routed(model, X, copy_of(sample.y), values, **more)

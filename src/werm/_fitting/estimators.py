@@ -46,7 +46,7 @@ def core_of(estimator: Estimator) -> Estimator:
 def named_learners(estimators: Any) -> dict[str, Estimator]:
     """Return (name, learner) pairs, or none if the argument is not a list of them."""
     pairs = estimators if isinstance(estimators, list | tuple) else []
-    return dict(p for p in pairs if isinstance(p, list | tuple) and len(p) == 2)
+    return {p[0]: p[1] for p in pairs if isinstance(p, list | tuple) and len(p) == 2}
 
 
 def is_estimator(candidate: Any) -> bool:

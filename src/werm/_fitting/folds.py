@@ -137,10 +137,13 @@ def group_copies(sample: Sample) -> Sample:
     """Make each row and its copies a group, unless the user has given groups.
 
     A copy in the training folds would make a held-out row look easy. It repeats a
-    row's y, and all its features or, after a join, some of them.
+    row's y, and all its features or, after a join, some of them. Rows from several
+    sources need only repeat the features: they are then answers about one item.
     """
     if sample.groups is not None or np.ndim(sample.y) != 1:
         return sample
+    if sample.sources is not None and (items := _items(_features(sample))) is not None:
+        return replace(sample, groups=items)
     y = pd.factorize(np.asarray(sample.y))[0]
     if len(y) - y.max() - 1 < max(_HARMFUL * len(y), 5):
         return sample
@@ -157,7 +160,7 @@ def one_of_each(sample: Sample) -> Array:
 def _features(sample: Sample) -> Array:
     X = sample.X
     if sample.reader is not None:
-        return sample.reader.codes(sample.table)
+        return sample.reader.codes(sample.X if sample.table is None else sample.table)
     if hasattr(X, "nnz"):  # sparse rows are alike if a random projection of them is
         return X @ np.random.default_rng(0).random((X.shape[1], 1))
     cells = pd.DataFrame(np.asarray(X).reshape(X.shape[0], -1))
@@ -166,11 +169,11 @@ def _features(sample: Sample) -> Array:
 
 
 def _copies(features: Array, y: Array) -> Array | None:
-    """Find the columns on which copies agree: all of them, or those that a join kept."""
+    """Number the sets of copies. They agree in all columns, or in a join's."""
     rng = np.random.default_rng(0)
     columns = [pd.factorize(each, use_na_sentinel=False)[0] for each in features.T]
     shuffled = [rng.permutation(each) for each in columns]
-    sets, joined = y, []
+    sets, joined = y, list[int]()
     for j in np.argsort([-each.max() for each in columns], kind="stable"):
         finer, by_chance = _crossed(sets, columns[j]), _crossed(sets, shuffled[j])
         # A column is one of them if it parts no sets, or far fewer than chance would.
@@ -197,6 +200,17 @@ def _copies(features: Array, y: Array) -> Array | None:
         if enough and several and surprising and (fixes_y or fixed_by_y or whole):
             return sets
     return None
+
+
+def _items(features: Array) -> Array | None:
+    """Number the distinct rows, if more repeat than columns of few values explain."""
+    rng, one = np.random.default_rng(0), np.zeros(len(features), dtype=np.intp)
+    columns = [pd.factorize(each, use_na_sentinel=False)[0] for each in features.T]
+    items = _crossed(one, *columns)
+    by_chance = _n_copies(_crossed(one, *map(rng.permutation, columns)))
+    measured = np.nanmax(features % 1, initial=0) > 0
+    surprising = _n_copies(items) > (0 if measured else 4 * by_chance)
+    return items if surprising and items.max() >= _FEWEST_DISTINCT else None
 
 
 def _crossed(sets: Array, *columns: Array) -> Array:

@@ -32,11 +32,12 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import MetadataRouter, get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
+from werm._fitting.boosters import stops_early
 from werm._fitting.estimators import is_search, learners_in, tags_of
 from werm._fitting.scorers import requesting_weights
 from werm._inputs.types import Array, Estimator, Table
 
-WEIGHTS, GROUPS = "sample_weight", "groups"
+WEIGHTS, GROUPS, SOURCES = "sample_weight", "groups", "sources"
 # Stands in a keyword where no plain one would arrive.
 _BY_ROUTING = "<routing>"
 
@@ -55,6 +56,12 @@ def fit_routed(
     model: Estimator, X: Table, y: Any, values: dict[str, Array], **more: Any
 ) -> None:
     """Fit a fresh clone in place. The groups go only to what makes folds."""
+    if stopping := [part for part in _route(model) if stops_early(part)]:
+        raise TypeError(
+            f"{type(stopping[0]).__name__} is set to stop early, but no held-out rows "
+            f"can reach it through {type(model).__name__}. Give it bare or at the end "
+            "of a Pipeline, put the wrapper around the trainer, or fix its length."
+        )
     keywords = {name: key for name in values if (key := _keyword(model, name))}
     splitting = [part for part in _route(model) if _makes_folds(part)]
     for part in splitting if GROUPS in keywords else []:
@@ -73,6 +80,10 @@ def check_takes_weights(estimator: Estimator) -> None:
     _keyword(estimator, WEIGHTS)
 
 
+def takes_sources(estimator: Estimator) -> bool:
+    return _keyword(estimator, SOURCES) is not None
+
+
 def _keyword(estimator: Estimator, name: str) -> str | None:
     """Name the argument of ``fit`` that carries ``name``; None if it is not wanted."""
     if isinstance(estimator, Pipeline):
@@ -80,12 +91,14 @@ def _keyword(estimator: Estimator, name: str) -> str | None:
         inner = _keyword(last, name) if hasattr(last, "fit") else None
         if inner and (odd := [s for s in estimator if hasattr(s, "fit_resample")]):
             raise TypeError(
-                f"{type(odd[0]).__name__} resamples the rows, so {name} would no longer "
+                f"{type(odd[0]).__name__} resamples the rows, so {name} would not "
                 "match them. Drop that step, and use class_weight or sample_weight."
             )
         return inner and f"{step}__{inner}"
     if isinstance(estimator, FrozenEstimator):
         return name if name == WEIGHTS else None
+    if name == SOURCES:
+        return _source_keyword(estimator)
     return _weight_keyword(estimator) if name == WEIGHTS else _group_keyword(estimator)
 
 
@@ -124,6 +137,13 @@ def _group_keyword(estimator: Estimator) -> str | None:
     if is_search(estimator) and not inner:
         return GROUPS
     return _BY_ROUTING if inner or _makes_folds(estimator) else None
+
+
+def _source_keyword(estimator: Estimator) -> str | None:
+    if has_fit_parameter(estimator, SOURCES):
+        return SOURCES
+    hands_on = is_search(estimator) or isinstance(estimator, TransformedTargetRegressor)
+    return _keyword(learners_in(estimator)[0], SOURCES) if hands_on else None
 
 
 def _makes_folds(estimator: Estimator) -> bool:

@@ -74,7 +74,7 @@ class Encoder:
 
 
 def _summarise(column: Array) -> tuple[float, float, float, bool, Array]:
-    """Return the least, the median, the greatest, whether it has gaps, and bin edges."""
+    """Return the least, median and greatest, whether it has gaps, and bin edges."""
     values, counts = np.unique(column[np.isfinite(column)], return_counts=True)
     if not len(values):
         return 0, 0, 0, False, values

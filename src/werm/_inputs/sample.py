@@ -34,6 +34,8 @@ class Sample:
     reader: TableReader | None = None
     #: Which of the user's rows are here: those whose weight is not 0.
     kept: Array | None = None
+    #: Who or what gave each y, as codes.
+    sources: Array | None = None
 
     @property
     def counts(self) -> Array:
@@ -46,7 +48,7 @@ class Sample:
         return np.where([self.y.min() >= 0, self.y.max() <= 0], 0, [-np.inf, np.inf])
 
     def take(self, rows: Array) -> Self:
-        names = ["X", "y", "weights", "groups"]
+        names = ["X", "y", "weights", "groups", "sources"]
         parts = {name: take_rows(getattr(self, name), rows) for name in names}
         table = parts["X"] if self.table is self.X else take_rows(self.table, rows)
         return replace(self, table=table, kept=None, **parts)
@@ -61,7 +63,7 @@ class Sample:
         counts, positive = self.counts, learned > 0
         if not positive.any():
             warn(
-                "The weight model gave weight 0 to every row, so the rows count equally "
+                "The weight model gave weight 0 to every row, so they count equally "
                 "and the fit is plain ERM. It may have too few rows to learn from."
             )
             return replace(self, weights=counts)
@@ -87,6 +89,7 @@ def check_sample(
     y: Any,
     sample_weight: ArrayLike | None = None,
     groups: ArrayLike | None = None,
+    sources: ArrayLike | None = None,
     *,
     target: str | None,
     parse_text: bool = False,
@@ -98,6 +101,10 @@ def check_sample(
     ordinary table goes unread.
     """
     sample = counted_rows(X, y, sample_weight, groups, target=target)
+    if sources is not None:
+        assert sample.kept is not None
+        codes = source_codes(sources, len(sample.kept))[0]
+        sample = replace(sample, sources=codes[sample.kept])
     X = sample.X
     is_table = len(X.shape) == 2 and 0 < X.shape[1] <= MOST_COLUMNS
     has_floats = not hasattr(X, "nnz") and getattr(X, "dtype", float) != np.object_
@@ -219,6 +226,17 @@ def _of_one_type(values: Array, name: str) -> Array:
         ) from None
     numeric = ("boolean", "integer", "floating", "mixed-integer-float")
     return np.array(values.tolist()) if infer_dtype(values) in numeric else values
+
+
+def source_codes(sources: Any, n_rows: int) -> tuple[Array, Array]:
+    """Number the sources, and return their names. Missing ones count as one more."""
+    values = np.asarray(sources, dtype=object)
+    if values.shape not in [(n_rows,), (n_rows, 1)]:
+        raise ValueError(
+            f"sources must have one value for each of the {n_rows} rows, such as "
+            f"table['annotator']; got shape {values.shape}."
+        )
+    return pd.factorize(values.ravel(), use_na_sentinel=False)
 
 
 def check_sample_weight(sample_weight: ArrayLike, n_rows: int) -> Array:

@@ -57,7 +57,7 @@ class TableReader:
         return values
 
     def read(self, X: Table) -> Table:
-        """Return a DataFrame of floats and categories. An array of numbers stays one."""
+        """Return a DataFrame of floats and categories, or for numbers an array."""
         values, names = self.codes(X), column_names(X)
         if names is None and self._all_numbers:
             return values

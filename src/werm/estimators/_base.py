@@ -1,5 +1,6 @@
 """What the trainers share: their parts, what they record, and their confidence."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ from werm._fitting.estimators import (
     tags_of,
     takes_read_table,
 )
-from werm._fitting.folds import group_copies
+from werm._fitting.folds import group_copies, make_folds
 from werm._fitting.routing import check_takes_weights
 from werm._inputs.arguments import seeded_clone
 from werm._inputs.sample import (
@@ -35,6 +36,7 @@ from werm.estimators._guard import Guard, learn_guard
 from werm.learners import BoostedClassifier, BoostedRegressor
 from werm.weights import InverseVariance, KnownWeight, Margin
 from werm.weights._contract import check_weight_model
+from werm.weights._sources import judge_sources
 
 _TOLERATED_EXCESS = 5
 
@@ -42,18 +44,26 @@ _TOLERATED_EXCESS = 5
 class Trainer(MetaEstimatorMixin, BaseEstimator):
     """A model with a confidence, and with its own plain fit to be judged against."""
 
-    def _sample(
-        self, X: Table, y: Any, sample_weight: Any, groups: Any, *parts: Estimator
-    ) -> Sample:
-        """Check the data, read the table for these parts, and group any copies."""
+    cv: Any
+    n_jobs: int | None
+
+    def _sample(self, data: tuple[Any, ...], *parts: Estimator) -> Sample:
+        """Check fit's arguments, read the table for these parts, and group copies."""
         target = "labels" if is_classifier(self) else "numbers"
         parse_text = any(map(takes_read_table, parts))
-        sample = check_sample(
-            X, y, sample_weight, groups, target=target, parse_text=parse_text
-        )
+        sample = check_sample(*data, target=target, parse_text=parse_text)
         if target == "numbers":
             capped_sizes(sample.y - np.median(sample.y), "values of y", sample.kept)
         return group_copies(sample)
+
+    def _by_source(
+        self, learner: Estimator, sample: Sample, seed: int
+    ) -> tuple[Sample, Sample]:
+        """Return the sample for the plain fit, and the one to weight further."""
+        plain, folds = replace(sample, sources=None), make_folds(self.cv, sample, seed)
+        table = judge_sources(learner, sample, folds, self.n_jobs)
+        by_source = table["weight"].to_numpy()[sample.sources]
+        return plain, plain.reweighted(by_source, None)
 
     def _keep_weights(self, training: Sample) -> None:
         """Record the columns, and the training weights in the user's row order."""
@@ -188,7 +198,7 @@ class OneRegressor(RegressionTrainer, OneLearner):
         spread = capped_sizes(plain.residuals(sample.y)[rows]) ** (power or 2)
         excess = np.average(learned.predictions[rows] * spread, 0, sample.counts[rows])
         if power and excess > _TOLERATED_EXCESS:
-            factor = excess
+            factor = float(excess)
             warn(
                 f"The weight model is overconfident: out of fold, the "
                 f"{'squared' if power == 2 else 'absolute'} residuals are on average "

@@ -116,6 +116,7 @@ class BlendedERMRegressor(RegressorMixin, OneRegressor):
         y: ArrayLike,
         sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
+        sources: ArrayLike | None = None,
     ) -> Self:
         """Fit as :meth:`WeightedERMRegressor.fit` does, then choose each band's λ."""
         check_clip(self.clip)
@@ -123,12 +124,15 @@ class BlendedERMRegressor(RegressorMixin, OneRegressor):
         seed, jobs = draw_seed(self.random_state), self.n_jobs
         learner, weight_model = self._parts(seed, sample_weight is not None)
 
-        sample = self._sample(X, y, sample_weight, groups, learner, weight_model)
+        data = X, y, sample_weight, groups, sources
+        sample = trusted = self._sample(data, learner, weight_model)
+        if sources is not None:
+            sample, trusted = self._by_source(learner, sample, seed)
         folds, everything = make_folds(self.cv, sample, seed), np.arange(len(sample.y))
         weight_folds = folds if is_learned(weight_model) else [(everything, everything)]
         plain = cross_fit(learner, sample, folds, keep="refit", n_jobs=jobs)
         learned = cross_fit_weights(weight_model, sample, weight_folds, plain, jobs)
-        training = sample.reweighted(learned.predictions, self.clip)
+        training = trusted.reweighted(learned.predictions, self.clip)
         weighted = cross_fit(learner, training, folds, keep="refit", n_jobs=jobs)
 
         # The one further step: mix the two, by how they did out of fold.
@@ -139,7 +143,7 @@ class BlendedERMRegressor(RegressorMixin, OneRegressor):
         mix = mix_by_confidence(
             errors[rows],
             learned.predictions[rows],
-            sample.counts[rows],
+            trusted.counts[rows],
             self.n_bands,
             constant=must_be_monotone({"estimator": learner}),
         )
@@ -148,10 +152,8 @@ class BlendedERMRegressor(RegressorMixin, OneRegressor):
         self.erm_estimator_, self.estimator_ = plain.models[0], weighted.models[0]
         self._mix = replace(mix, edges=mix.edges / self._factor)
         self.lambdas_, self.band_edges_ = mix.shares[:, 1], self._mix.edges
-        self._limits, confidence = (
-            sample.y_limits,
-            learned.predictions[rows] / self._factor,
-        )
+        self._limits = sample.y_limits
+        confidence = learned.predictions[rows] / self._factor
         fits = np.column_stack([plain.predictions, weighted.predictions])[rows]
         blended = self._mix(fits, confidence).clip(*self._limits)
         self._keep_record(sample, rows, blended, confidence)

@@ -69,7 +69,8 @@ def learn_guard(
             ranges[j] = values.min(), values.max(), values.std() or 1
     gap = _GAPS_TO_LEARN / (_GAPS_TO_LEARN + np.isnan(own).sum(axis=0))
     levels = {j: np.unique(own[:, j]) for j in np.flatnonzero(is_category).tolist()}
-    guard = Guard(columns, explained[columns], gap, *ranges.T, levels)
+    low, high, deviation = ranges.T
+    guard = Guard(columns, explained[columns], gap, low, high, deviation, levels)
     if plain.held_out.all() or not is_forward(folds):
         return guard
     return _eased_by_forward_folds(guard, codes, residuals, folds)

@@ -97,14 +97,14 @@ def simplex_shares(errors: Array, counts: Array, prior: Array | None = None) -> 
 
 
 def must_be_monotone(learners: dict[str, Estimator]) -> bool:
-    """Tell whether all are monotone, as their mix is only if its shares are constant."""
+    """Tell whether all are monotone. Their mix is so only with constant shares."""
     kinds = {name: _constraints(learner) for name, learner in learners.items()}
     free = [name for name in kinds if not kinds[name]]
     bound = [name for name in kinds if kinds[name] - {"positive"}]
     if free and bound:
         raise ValueError(
-            f"In estimators, {bound[0]!r} has a monotone constraint and {free[0]!r} has "
-            "none, so their mix would not be monotone. Constrain every learner, or none."
+            f"In estimators, {bound[0]!r} has a monotone constraint and {free[0]!r} "
+            "has none, so their mix would not be monotone. Constrain all, or none."
         )
     return not free
 

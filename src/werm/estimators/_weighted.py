@@ -121,6 +121,7 @@ class WeightedERMRegressor(RegressorMixin, OneRegressor):
         y: ArrayLike,
         sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
+        sources: ArrayLike | None = None,
     ) -> Self:
         """Make the plain fit, the weight model and the weighted fit.
 
@@ -134,6 +135,10 @@ class WeightedERMRegressor(RegressorMixin, OneRegressor):
             Multiplies the learned weights. Rows of weight 0 are left out.
         groups : array-like of shape (n_samples,), default=None
             Rows of one group stay in one fold. None means that the copies of a row do.
+        sources : array-like of shape (n_samples,), default=None
+            Who labelled each row, or what measured it. The weights of
+            :func:`~werm.weights.weights_by_source` then multiply the training weights,
+            at the cost of ``cv`` more fits. The plain fit goes without them.
 
         Returns
         -------
@@ -146,22 +151,25 @@ class WeightedERMRegressor(RegressorMixin, OneRegressor):
         learner, weight_model = self._parts(seed, sample_weight is not None)
 
         # 1. Check the sample, and read its table.
-        sample = self._sample(X, y, sample_weight, groups, learner, weight_model)
+        data = X, y, sample_weight, groups, sources
+        sample = trusted = self._sample(data, learner, weight_model)
         # 2. Make the folds.
         folds, weight_folds = _folds_of(self, weight_model, sample, seed)
+        if sources is not None:
+            sample, trusted = self._by_source(learner, sample, seed)
         # 3. Cross-fit the plain learner, for residuals.
         plain = cross_fit(learner, sample, folds, keep="refit", n_jobs=jobs)
         # 4. Cross-fit the weight model, for weights.
         learned = cross_fit_weights(weight_model, sample, weight_folds, plain, jobs)
         for _ in range(1, self.n_iter if is_learned(weight_model) else 1):
-            weighted = sample.reweighted(learned.predictions, clip)
+            weighted = trusted.reweighted(learned.predictions, clip)
             again = cross_fit(learner, weighted, folds, n_jobs=jobs)
             learned = cross_fit_weights(weight_model, sample, weight_folds, again, jobs)
         # 5. Fit with those weights.
         if self.weight_fit == "split":
-            training = _other_half(sample, weight_folds, learned.predictions, clip)
+            training = _other_half(trusted, weight_folds, learned.predictions, clip)
         else:
-            training = sample.reweighted(learned.predictions, clip)
+            training = trusted.reweighted(learned.predictions, clip)
         weighted_fit = fit_clone(learner, training)
 
         self._keep_confidence(sample, plain, learned, folds, seed)
@@ -263,19 +271,23 @@ class WeightedERMClassifier(ClassifierMixin, OneLearner):
         y: ArrayLike,
         sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
+        sources: ArrayLike | None = None,
     ) -> Self:
         """Fit as :meth:`WeightedERMRegressor.fit` does, with class labels as ``y``."""
         seed = draw_seed(self.random_state)
         learner, weight_model = self._parts(seed, sample_weight is not None)
 
-        sample = self._sample(X, y, sample_weight, groups, learner, weight_model)
+        data = X, y, sample_weight, groups, sources
+        sample = trusted = self._sample(data, learner, weight_model)
         _, folds = _folds_of(self, weight_model, sample, seed)
+        if sources is not None:
+            sample, trusted = self._by_source(learner, sample, seed)
         # A margin is learned from the labels, so it needs no residuals.
         learned = cross_fit_weights(weight_model, sample, folds, n_jobs=self.n_jobs)
         if self.weight_fit == "split":
-            training = _other_half(sample, folds, learned.predictions, None)
+            training = _other_half(trusted, folds, learned.predictions, None)
         else:
-            training = sample.reweighted(learned.predictions, None)
+            training = trusted.reweighted(learned.predictions, None)
         fits = fit_clone(learner, sample), fit_clone(learner, training)
 
         self.erm_estimator_, self.estimator_ = fits

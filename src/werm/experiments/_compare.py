@@ -1,5 +1,6 @@
 """Whether weighting helps on a given data set."""
 
+from dataclasses import replace
 from functools import partial
 from numbers import Integral
 from typing import Any
@@ -38,6 +39,11 @@ _TRAINERS = (
     WeightedERMClassifier,
     WeightedERMRegressor,
 )
+_NOISY_LABELS = (
+    "The held-out values come from the same sources. Their noise pulls each ratio "
+    "towards 1, and their bias can favour the plain fit. Only trusted values can tell "
+    "how near either fit is to the truth."
+)
 
 
 def compare(
@@ -50,6 +56,7 @@ def compare(
     cv: Any = 5,
     sample_weight: ArrayLike | None = None,
     groups: ArrayLike | None = None,
+    sources: ArrayLike | None = None,
     block: int | None = None,
     n_jobs: int | None = None,
     random_state: Seed = None,
@@ -82,6 +89,9 @@ def compare(
     groups : array-like of shape (n_samples,), default=None
         Rows of one group stay in one fold, and are resampled together. None means
         that the copies of a row do.
+    sources : array-like of shape (n_samples,), default=None
+        Who or what gave each y. The trainer learns their weights within each fold's
+        training rows. Its plain fit goes without them, and so do the risks.
     block : int, default=None
         For ordered rows, the length of the runs that are resampled together. Make it
         several times the span over which errors are correlated. None means single
@@ -98,6 +108,10 @@ def compare(
         ``ratio`` (below 1 favours weighting; 0 / 0 counts as 1), and its 95% interval
         from ``ratio_low`` to ``ratio_high``.
 
+        With ``sources``, the trainer is also fitted without them. ``sources_ratio``,
+        ``sources_low`` and ``sources_high`` set the two side by side, and so tell what
+        the source weights gain by themselves. ``attrs["note"]`` holds the caveat below.
+
     See Also
     --------
     werm.plotting.plot_comparison : Draws the result.
@@ -110,6 +124,11 @@ def compare(
     how they would vary with a new training set. Resampling misses that each row also
     trains the other folds' models, which can as much as double the variance that comes
     from pairs of kept rows. So the interval is widened by ``sqrt(1 + coverage / 2)``.
+
+    With ``sources``, the held-out y is as noisy as the rest. Noise adds the same to
+    both risks, which keeps their order but pulls the ratio towards 1. A bias that the
+    sources share, or a source that reverses the scale, can also favour the plain fit,
+    which has learned it. Only trusted labels can settle that.
 
     Examples
     --------
@@ -134,7 +153,7 @@ def compare(
     seed, target = draw_seed(random_state), "labels" if classify else "numbers"
     parse_text = takes_read_table(estimator)
     given = check_sample(
-        X, y, sample_weight, groups, target=target, parse_text=parse_text
+        X, y, sample_weight, groups, sources, target=target, parse_text=parse_text
     )
     sample = group_copies(given)
     folds = make_folds(cv, sample, seed)
@@ -142,7 +161,8 @@ def compare(
     if hides_forward_folds(estimator, folds):
         raise ValueError(
             "The trainer has forward folds, but compare's own would let later rows "
-            "predict earlier ones, which flatters it. Give compare a TimeSeriesSplit too."
+            "predict earlier ones, which flatters it. Give compare a TimeSeriesSplit "
+            "too."
         )
     if block not in (None, 1) and isinstance(cv, Integral | None) and groups is None:
         raise ValueError(
@@ -156,21 +176,26 @@ def compare(
     ordered = block is not None or is_forward(folds)
     resample = _resampler(given if ordered else sample, folds, block)
     trainer = seeded_clone(estimator, seed)
-    fit = cross_fit(trainer, sample, folds, partial(_held_out, loss), n_jobs=n_jobs)
-    risks = FoldRisks(fit.predictions[:, 0], fit.predictions.T[1:], tests, levels)
-    widening = np.sqrt(1 + levels / 2)
-    low, high = ratio_interval(risks, sample.counts, resample, widening, seed)
-    both = risks(sample.counts[np.newaxis])[:, 0]
-    return pd.DataFrame(
-        {
-            "coverage": levels,
-            "erm_risk": both[0],
-            "weighted_risk": both[1],
-            "ratio": ratio(both),
-            "ratio_low": low,
-            "ratio_high": high,
-        }
-    )
+    held_out, widening = partial(_held_out, loss), np.sqrt(1 + levels / 2)
+    fit = cross_fit(trainer, sample, folds, held_out, n_jobs=n_jobs)
+    confidence, plain, weighted = fit.predictions.T
+
+    def against(baseline: Array) -> list[Array]:
+        risks = FoldRisks(confidence, np.array([baseline, weighted]), tests, levels)
+        both = risks(sample.counts[np.newaxis])[:, 0]
+        limits = ratio_interval(risks, sample.counts, resample, widening, seed)
+        return [*both, ratio(both), *limits]
+
+    names = ["erm_risk", "weighted_risk", "ratio", "ratio_low", "ratio_high"]
+    table = pd.DataFrame({"coverage": levels})
+    table[names] = np.transpose(against(plain))
+    if sources is not None:
+        sample = replace(sample, sources=None)
+        without = cross_fit(trainer, sample, folds, held_out, n_jobs=n_jobs)
+        names = ["sources_ratio", "sources_low", "sources_high"]
+        table[names] = np.transpose(against(without.predictions[:, 2])[2:])
+        table.attrs["note"] = _NOISY_LABELS
+    return table
 
 
 def _check_trainer(estimator: Estimator) -> None:

@@ -196,7 +196,7 @@ def standardised(y: Array) -> tuple[float, float, Array]:
 
 def _length_by_probe(sample: Sample, settings: dict[str, Any]) -> dict[str, Any]:
     """Return the settings that grow as many trees as did best on rows set aside."""
-    train, aside = stopping_fold(sample)
+    train, aside = stopping_fold(replace(sample, table=None))
     if len(train) < 2 or len(aside) == 0:
         return {"max_iter": 1}
     probe = _Trees(sample.take(train), sample.take(aside), settings).model

@@ -19,7 +19,7 @@ from werm._fitting.estimators import check_clonable, inner_has, tags_of
 from werm._fitting.folds import group_copies, is_partition, make_folds
 from werm._fitting.parallel import map_over_data
 from werm._fitting.rollback import all_or_nothing
-from werm._fitting.routing import check_takes_weights
+from werm._fitting.routing import check_takes_weights, takes_sources
 from werm._fitting.scorers import weighted_score
 from werm._inputs.arguments import check_choice, check_number
 from werm._inputs.sample import Sample, check_sample
@@ -152,6 +152,7 @@ class VFoldSearchCV(MetaEstimatorMixin, BaseEstimator):
         y: Any = None,
         sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
+        sources: ArrayLike | None = None,
     ) -> Self:
         """Score every candidate, and fit the best on all rows.
 
@@ -165,6 +166,8 @@ class VFoldSearchCV(MetaEstimatorMixin, BaseEstimator):
             Used both to fit and to score. Rows of weight 0 are left out.
         groups : array-like of shape (n_samples,), default=None
             Rows of one group stay in one fold. None means that the copies of a row do.
+        sources : array-like of shape (n_samples,), default=None
+            Handed on to a trainer's ``fit``. They play no part in the scores.
 
         Returns
         -------
@@ -172,7 +175,7 @@ class VFoldSearchCV(MetaEstimatorMixin, BaseEstimator):
             The fitted search.
         """
         grid, candidates = self._candidates()
-        sample, folds = self._split(X, y, sample_weight, groups, candidates)
+        sample, folds = self._split((X, y, sample_weight, groups, sources), candidates)
         penalised = self.criterion == "penalty"
         self.scorer_ = make_scorer(
             self.estimator,
@@ -252,17 +255,17 @@ class VFoldSearchCV(MetaEstimatorMixin, BaseEstimator):
         ]
 
     def _split(
-        self,
-        X: Table,
-        y: Any,
-        sample_weight: ArrayLike | None,
-        groups: ArrayLike | None,
-        candidates: list[Estimator],
+        self, data: tuple[Any, ...], candidates: list[Estimator]
     ) -> tuple[Sample, list[Fold]]:
         """Check the data once, so that its faults are not blamed on the candidates."""
         kind = tags_of(self.estimator).estimator_type or fitted_on(self.estimator)
-        target = None if np.asarray(y).shape[1:] > (1,) else _TARGETS.get(kind)
-        sample = group_copies(check_sample(X, y, sample_weight, groups, target=target))
+        target = None if np.asarray(data[1]).shape[1:] > (1,) else _TARGETS.get(kind)
+        sample = group_copies(check_sample(*data, target=target))
+        if sample.sources is not None and not all(map(takes_sources, candidates)):
+            raise TypeError(
+                "Only a trainer takes sources. Wrap the learner in one, or pass the "
+                "result of weights_by_source as sample_weight."
+            )
         # Each candidate gets the table as it came, and reads it in its own way.
         sample = replace(sample, table=None, reader=None)
         if sample.weights is not None:

@@ -3,6 +3,7 @@
 from werm.plotting._curves import plot_comparison, plot_replicates, plot_risk_coverage
 from werm.plotting._models import plot_blend, plot_variance_calibration, plot_weights
 from werm.plotting._slider import SliderFigure
+from werm.plotting._sources import plot_sources
 from werm.plotting._style import COLORS, STYLE
 
 __all__ = [
@@ -13,6 +14,7 @@ __all__ = [
     "plot_comparison",
     "plot_replicates",
     "plot_risk_coverage",
+    "plot_sources",
     "plot_variance_calibration",
     "plot_weights",
 ]

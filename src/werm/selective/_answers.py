@@ -46,8 +46,10 @@ def ask(model: Estimator, X: Table, confidence: Confidence = None) -> Answer:
     if confidence is None:
         model, X, scale = opened(model, X)
         if _answers_in_one_pass(model):
-            both = output(model, X, return_std=True, return_confidence=True)
-            return Answer(*both, scale=scale)
+            centre, size, sure = output(
+                model, X, return_std=True, return_confidence=True
+            )
+            return Answer(centre, size, sure, scale)
     centre = output(model, X)
     has_any = confidence is not None or hasattr(model, "score_samples")
     sure = confidences(confidence, model, X) if has_any else np.ones(len(centre))

@@ -42,7 +42,9 @@ def calibrate_bands(
         cases = [band == number]
         if np.count_nonzero(confidence == top) == 1:
             cases.append(cases[0] & (confidence < top))
-        low, high = np.transpose([_limits(scores[c], counts[c], level) for c in cases])
+        low, high = np.transpose(
+            [limits_of(scores[c], counts[c], level) for c in cases]
+        )
         limits.append([low.min(), high.max()])
     return edges, np.array(limits)
 
@@ -57,7 +59,7 @@ def _edges(confidence: Array, n_bands: int, least: int) -> Array:
     return np.array([])
 
 
-def _limits(scores: Array, counts: Array, level: float) -> tuple[float, float]:
+def limits_of(scores: Array, counts: Array, level: float) -> tuple[float, float]:
     n_rows = len(scores)
     rank = math.ceil(round((n_rows + 1) * (1 + level) / 2, 9))
     share = (rank - 0.5) / n_rows

@@ -28,12 +28,12 @@ def error_sizes(answer: Answer) -> Array:
 
 
 def scored(confidence: Confidence, model: Estimator, rows: Sample) -> Array:
-    """Return the columns: residual over error size, confidence, and row's weight."""
+    """Return two columns: the residual over the error's size, and the confidence."""
     answer = ask(model, rows.X, confidence)
     y = check_numbers(answer.scale.from_y(rows.y), "y, on the model's scale,")
     residuals = y - check_numbers(answer.centre, "the prediction")
     scores = residuals / error_sizes(answer)
-    return np.column_stack([scores, answer.confidence, rows.counts])
+    return np.column_stack([scores, answer.confidence])
 
 
 def own_record(model: Estimator, sample: Sample) -> tuple[Array, Array] | None:
@@ -52,7 +52,7 @@ def own_record(model: Estimator, sample: Sample) -> tuple[Array, Array] | None:
     if not record["confidence"].min() > 0:
         return None
     scores = (record["y"] - record["prediction"]) / record["std"]
-    return rows, np.column_stack([scores, record["confidence"], sample.counts[rows]])
+    return rows, np.column_stack([scores, record["confidence"]])
 
 
 def cross_fitted(

@@ -1,5 +1,6 @@
 """Prediction intervals whose width follows the confidence."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -11,12 +12,13 @@ from sklearn.utils import Tags
 from werm._fitting.cross_fit import fit_clone
 from werm._fitting.estimators import is_estimator, output, tags_of, takes_read_table
 from werm._fitting.folds import group_copies, one_of_each
+from werm._fitting.routing import takes_sources
 from werm._inputs.arguments import check_number, draw_seed, seeded_clone
 from werm._inputs.sample import Sample, check_sample
 from werm._inputs.tables import predict_table, record_columns
 from werm._inputs.types import Array, Estimator, Seed, Table
 from werm.selective._answers import Answer, Confidence, ask, confidences
-from werm.selective._bands import calibrate_bands, check_enough_rows
+from werm.selective._bands import calibrate_bands, check_enough_rows, limits_of
 from werm.selective._calibration import (
     calibration_folds,
     cross_fitted,
@@ -25,6 +27,7 @@ from werm.selective._calibration import (
     scored,
 )
 from werm.selective._opening import opened
+from werm.weights._sources import judge_sources
 
 
 class ConformalRegressor(RegressorMixin, MetaEstimatorMixin, BaseEstimator):
@@ -33,6 +36,7 @@ class ConformalRegressor(RegressorMixin, MetaEstimatorMixin, BaseEstimator):
     A row's score is its residual over its scale, which is one over the square root of
     the confidence. Each tail gets its own quantile of the scores, in each of up to
     three bands of confidence: the least sure 30%, the middle, and the surest 30%.
+    With forward folds, no band is narrower than all the rows together would be.
 
     Around a ``TransformedTargetRegressor``, alone or ending a ``Pipeline``, the scores
     are on the transformed scale and the limits are mapped back. So a log target gives
@@ -123,26 +127,41 @@ class ConformalRegressor(RegressorMixin, MetaEstimatorMixin, BaseEstimator):
         y: ArrayLike,
         sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
+        sources: ArrayLike | None = None,
     ) -> Self:
         """Fit the model unless it is frozen, and calibrate the intervals.
 
         ``sample_weight`` and ``groups`` go to an unfitted model, and the weights also
-        count in the level. A frozen model takes neither: the guarantee is for
+        count in the level. ``sources`` weight the training rows, as in
+        :meth:`werm.WeightedERMRegressor.fit`, and the level stays that of rows from all
+        sources. A frozen model takes none of the three: the guarantee is for
         independent rows that count equally. Copies of a row count once.
         """
         self._check_settings()
         frozen = isinstance(self.estimator, FrozenEstimator)
         parse_text = not frozen and takes_read_table(self.estimator)
         sample = check_sample(
-            X, y, sample_weight, groups, target="numbers", parse_text=parse_text
+            X,
+            y,
+            sample_weight,
+            groups,
+            sources,
+            target="numbers",
+            parse_text=parse_text,
         )
-        once = np.arange(len(sample.y)) if groups is not None else one_of_each(sample)
+        as_given = groups is not None or sources is not None
+        once = np.arange(len(sample.y)) if as_given else one_of_each(sample)
         check_enough_rows(len(once), self.level)
         model, rows, held = (self._as_frozen if frozen else self._fitted)(sample)
-        scores, confidence, counts = held[np.isin(rows, once)].T
+        counted = np.isin(rows, once)
+        (scores, confidence), counts = held[counted].T, sample.counts[rows[counted]]
         self.band_edges_, self.quantiles_ = calibrate_bands(
             scores, confidence, counts, self.level
         )
+        if len(rows) < len(sample.y):
+            # With forward folds a band may be one period, whose noise was misjudged.
+            low, high = limits_of(scores, counts, self.level)
+            self.quantiles_ = self.quantiles_.clip([-np.inf, high], [low, np.inf])
         self.estimator_, self.y_range_ = model, np.quantile(sample.y, [0, 1])
         record_columns(self, sample.X)
         return self
@@ -174,6 +193,11 @@ class ConformalRegressor(RegressorMixin, MetaEstimatorMixin, BaseEstimator):
             )
 
     def _as_frozen(self, sample: Sample) -> tuple[Estimator, Array, Array]:
+        if sample.sources is not None:
+            raise ValueError(
+                "sources weight the training rows, and a frozen model is not trained. "
+                "Leave them out: the level is for rows from all sources."
+            )
         if sample.weights is not None or sample.groups is not None:
             raise ValueError(
                 "The guarantee for a frozen model needs independent rows that count "
@@ -189,13 +213,17 @@ class ConformalRegressor(RegressorMixin, MetaEstimatorMixin, BaseEstimator):
         return self.estimator, np.arange(len(held)), held
 
     def _fitted(self, sample: Sample) -> tuple[Estimator, Array, Array]:
-        """Return the fitted model, the rows that were held out, and how it did there."""
+        """Return the fitted model, the held-out rows, and how it did on them."""
         model, seed = self.estimator, 0
         if self.random_state is not None:
             seed = draw_seed(self.random_state)
             model = seeded_clone(model, seed)
         sample = group_copies(sample)
         folds = calibration_folds(self.cv, model, sample, seed)
+        if sample.sources is not None and not takes_sources(model):
+            by_source = judge_sources(model, sample, folds, self.n_jobs)["weight"]
+            weights = by_source.to_numpy()[sample.sources]
+            sample = replace(sample, sources=None).reweighted(weights, None)
         fitted, held = fit_clone(model, sample), None
         if self.cv is None and self.confidence is None:
             held = own_record(fitted, sample)

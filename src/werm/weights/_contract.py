@@ -5,7 +5,7 @@ from werm._inputs.types import Estimator
 
 
 def fitted_on(weight_model: Estimator) -> str | None:
-    """Return "labels" or "residuals", if the weight model says, even inside a search."""
+    """Return "labels" or "residuals", if the weight model inside says."""
     return getattr(core_of(weight_model), "fitted_on", None)
 
 

@@ -1,11 +1,11 @@
 """Weights from who labelled a row, or what measured it."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.special import digamma, polygamma
 
 from werm._fitting.cross_fit import cross_fit
 from werm._fitting.estimators import (
@@ -18,12 +18,9 @@ from werm._fitting.estimators import (
 from werm._fitting.folds import group_copies, make_folds
 from werm._fitting.losses import one_hot
 from werm._inputs.arguments import draw_seed, seeded_clone
-from werm._inputs.sample import capped_sizes, check_sample
-from werm._inputs.types import Array, Estimator, Seed, Table
-from werm._inputs.warning import warn
-
-# As a share of the mean squared residual. It keeps a flawless source's weight finite.
-_FLOOR = 1e-6
+from werm._inputs.sample import Sample, capped_sizes, check_sample, source_codes
+from werm._inputs.types import Array, Estimator, Fold, Seed, Table
+from werm.weights._skill import skill_at_labels, skill_at_numbers
 
 
 def weights_by_source(
@@ -39,9 +36,15 @@ def weights_by_source(
     """Return training weights of mean 1, from who or what supplied each y.
 
     The source is known in training only, so no weight model on X can see it. This
-    cross-fits ``estimator``, and judges each source against those predictions. For a
-    classifier, the weight is how far the source's agreement with them exceeds chance,
-    or 0. For a regressor it is one over the source's mean squared residual.
+    cross-fits ``estimator``, and judges each source against those predictions::
+
+        w(source) = max(slope, 0) / noise
+
+    The slope says how strongly the source's answers follow the predictions. It is 1
+    for an average source, 0 for one that guesses or always says the same, and negative
+    for one that reverses the scale. The noise is its mean squared residual, over that
+    of rows with like predictions; for labels it is 1. The chapter :doc:`/book/sources`
+    derives both. A trainer's ``fit`` takes ``sources`` too.
 
     Parameters
     ----------
@@ -58,31 +61,32 @@ def weights_by_source(
         As in :class:`~werm.WeightedERMRegressor`. With forward folds, a source is
         judged on all its rows that are held out.
     groups : array-like of shape (n_samples,), default=None
-        Rows of one group stay in one fold. Give each item's identifier, if an item
-        can have several rows.
+        Rows of one group stay in one fold. None means that rows with the same features
+        do, unless the columns have so few values that they repeat by chance.
     random_state : int, Generator or RandomState, default=None
         Seeds the folds, and every inner ``random_state`` that is None.
 
     Returns
     -------
     ndarray of shape (n_samples,)
-        The weights, equal within a source. Pass them as ``sample_weight``.
+        The weights, equal within a source. Pass them to a learner's ``fit``.
 
     See Also
     --------
+    werm.weights.describe_sources : The same, by source and with intervals.
     werm.weights.learn_weights : For noise that depends on X.
 
     Notes
     -----
-    Each source's score is drawn towards the average, the more so if it has few rows,
-    or if the sources differ little beyond chance. So sources that are alike, or that
-    have one row each, get weights near 1. A source that had only hard rows looks poor,
-    and an error that all sources share goes unseen.
+    Each source is drawn towards the others, the more so if it has few rows. Sources
+    that differ no more than chance would make them, or that have one row each, all get
+    weight 1. An error that all sources share goes unseen.
 
     References
     ----------
-    DerSimonian and Laird, "Meta-analysis in clinical trials", Controlled Clinical
-    Trials 7, 1986.
+    Kiefer and Wolfowitz, "Consistency of the Maximum Likelihood Estimator in the
+    Presence of Infinitely Many Incidental Parameters", Annals of Mathematical
+    Statistics 27, 1956.
 
     Examples
     --------
@@ -96,6 +100,51 @@ def weights_by_source(
     >>> weights[:2].round(1)
     array([1.8, 0.2])
     """
+    table = describe_sources(
+        estimator, X, y, sources, cv=cv, groups=groups, random_state=random_state
+    )
+    return table["weight"].to_numpy()[source_codes(sources, table["rows"].sum())[0]]
+
+
+def describe_sources(
+    estimator: Estimator,
+    X: Table,
+    y: ArrayLike,
+    sources: ArrayLike,
+    *,
+    cv: Any = 5,
+    groups: ArrayLike | None = None,
+    random_state: Seed = None,
+) -> pd.DataFrame:
+    """Tell which sources are poor, and how sure that is.
+
+    The parameters are those of :func:`weights_by_source`, whose weights these are.
+
+    Returns
+    -------
+    DataFrame
+        A row for each source, indexed by its name, in the order of first appearance.
+        ``rows`` counts its rows, and ``weight`` is its weight, which is 1 on average
+        over all rows. ``low`` and ``high`` are a 95% interval from the source's own
+        rows, stretched if need be to hold the weight. A source is surely below average
+        if ``high`` is below 1, though among 40 equal sources one may be so by chance.
+
+    See Also
+    --------
+    werm.plotting.plot_sources : Draws the result.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn.linear_model import Ridge
+    >>> from werm.weights import describe_sources
+    >>> rng = np.random.default_rng(0)
+    >>> X, scales = rng.normal(size=(400, 1)), np.array(["new", "old"] * 200)
+    >>> y = X[:, 0] + np.where(scales == "old", 3, 1) * rng.normal(size=400)
+    >>> table = describe_sources(Ridge(), X, y, scales, random_state=0)
+    >>> table.query("high < 1").index.tolist()
+    ['old']
+    """
     kind = is_estimator(estimator) and tags_of(estimator).estimator_type
     if kind not in ("classifier", "regressor"):
         raise TypeError(
@@ -105,79 +154,43 @@ def weights_by_source(
     target = "labels" if kind == "classifier" else "numbers"
     parse_text, seed = takes_read_table(estimator), draw_seed(random_state)
     sample = check_sample(X, y, None, groups, target=target, parse_text=parse_text)
-    sample, codes = group_copies(sample), _source_codes(sources, len(sample.y))
-    soft = kind == "classifier" and hasattr(estimator, "predict_proba")
-    fit = cross_fit(
-        seeded_clone(estimator, seed),
-        sample,
-        make_folds(cv, sample, seed),
-        (lambda m, rows: probabilities(m, rows.X, rows.classes)) if soft else None,
-    )
+    codes, names = source_codes(sources, len(sample.y))
+    sample = group_copies(replace(sample, sources=codes))
+    learner, folds = seeded_clone(estimator, seed), make_folds(cv, sample, seed)
+    table = judge_sources(learner, sample, folds)
+    return table.set_axis(pd.Index(list(names), name="source"))
+
+
+def judge_sources(
+    learner: Estimator, sample: Sample, folds: list[Fold], n_jobs: int | None = None
+) -> pd.DataFrame:
+    """Return the table of :func:`describe_sources`, in the order of their codes."""
+    assert sample.sources is not None
+    codes, sample = sample.sources, replace(sample, sources=None)
+    if sample.classes is None:
+        # The judge alone sees a wild value cut down, or it would mispredict every row.
+        apart = sample.y - np.median(sample.y)
+        excess = np.sign(apart) * (np.abs(apart) - capped_sizes(apart))
+        sample = replace(sample, y=sample.y - excess)
+    soft = sample.classes is not None and hasattr(learner, "predict_proba")
+    fit = cross_fit(learner, sample, folds, _chances if soft else None, n_jobs=n_jobs)
 
     y, predictions = sample.y[fit.held_out], fit.predictions[fit.held_out]
     judged, source = np.unique(codes[fit.held_out], return_inverse=True)
     if sample.classes is None:
-        scores = _precisions(fit.residuals(sample.y)[fit.held_out], source)
+        skill = skill_at_numbers(predictions.astype(np.float64), y, source)
     else:
-        chances = predictions if soft else one_hot(predictions, sample.classes)
-        beyond = (chances - chances.mean(axis=0))[one_hot(y, sample.classes)]
-        scores = _reliabilities(beyond, source)
+        chances = predictions if soft else 1.0 * one_hot(predictions, sample.classes)
+        skill = skill_at_labels(chances, one_hot(y, sample.classes), source)
+    table = pd.DataFrame(vars(skill), judged) / skill.weight[source].mean()
     # Forward folds never hold out the earliest rows, so a source may go unjudged.
-    by_source = np.full(codes.max() + 1, scores[source].mean())
-    by_source[judged] = scores
-    return sample.reweighted(by_source[codes], None).counts
+    table = table.reindex(range(codes.max() + 1))
+    table = table.fillna({"weight": 1.0, "low": 0.0, "high": np.inf})
+    table /= table["weight"].to_numpy()[codes].mean()
+    table.insert(0, "rows", np.bincount(codes))
+    return table
 
 
-def _source_codes(sources: Any, n_rows: int) -> Array:
-    values = np.asarray(sources, dtype=object)
-    if values.shape not in [(n_rows,), (n_rows, 1)]:
-        raise ValueError(
-            f"sources must have one value for each of the {n_rows} rows, such as "
-            f"table['annotator']; got shape {values.shape}."
-        )
-    return pd.factorize(values.ravel(), use_na_sentinel=False)[0]
-
-
-def _reliabilities(beyond_chance: Array, source: Array) -> Array:
-    sizes, means = _sizes_and_means(beyond_chance, source)
-    # A row that is alone in its source says nothing of the spread within one.
-    spread = np.sum((beyond_chance - means[source]) ** 2) / max(1, np.sum(sizes - 1))
-    scores = _drawn_in(means, (spread + 1e-12) / sizes, sizes)[0].clip(min=0)
-    if scores.max() > 1e-9:
-        return scores
-    warn(
-        "No source agrees with the predictions more than by chance, so all get the "
-        "same weight. The estimator may have learned nothing from X."
-    )
-    return np.ones(len(sizes))
-
-
-def _precisions(residuals: Array, source: Array) -> Array:
-    squares = capped_sizes(residuals) ** 2
-    squares = squares / (squares.mean() or 1) + _FLOOR
-    sizes, means = _sizes_and_means(squares, source)
-    # A mean of squares is near a gamma variable. For Gaussian noise, its shape is half
-    # the number of rows, and heavier tails make that smaller.
-    spread = np.sum((squares / means[source] - 1) ** 2) / max(1, np.sum(sizes - 1))
-    shapes = sizes / max(2, spread)
-    logs = np.log(means * shapes) - digamma(shapes)
-    expected, doubt = _drawn_in(logs, polygamma(1, shapes), sizes)
-    return np.exp(-expected - doubt / 2)  # one over the expected variance
-
-
-def _sizes_and_means(values: Array, source: Array) -> tuple[Array, Array]:
-    sizes = np.bincount(source)
-    return sizes, np.bincount(source, values) / sizes
-
-
-def _drawn_in(scores: Array, variances: Array, sizes: Array) -> tuple[Array, Array]:
-    """Return each true score's mean and variance, if true scores are Gaussian."""
-    # With one row, a poor source and an unlucky one look the same.
-    known, precision, between = scores[sizes > 1], 1 / variances[sizes > 1], 0.0
-    if len(known) > 1:
-        scatter = precision @ (known - np.average(known, weights=precision)) ** 2
-        scale = precision.sum() - precision @ precision / precision.sum()
-        between = max(0, (scatter - (len(known) - 1)) / scale)
-    average = np.average(scores, weights=1 / (between + variances))
-    kept = between / (between + variances)
-    return average + kept * (scores - average), kept * variances
+def _chances(model: Estimator, rows: Sample) -> Array:
+    assert rows.classes is not None
+    return probabilities(model, rows.X, rows.classes)

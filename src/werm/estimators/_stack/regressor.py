@@ -58,8 +58,9 @@ class StackedERMRegressor(RegressorMixin, RegressionTrainer):
     estimators : list of (str, regressor), default=None
         Learners that take sample weights. None means
         :func:`~werm.learners.stack_learners`: boosting, extra trees and a smooth ridge
-        regression, which take a table as it comes and grow with its rows. A learner
-        whose ``fit`` takes ``X_val`` gets the held-out fold, to stop early on.
+        regression, which take a table as it comes and grow with its rows. LightGBM,
+        XGBoost or CatBoost that is set to stop early, and any learner whose ``fit``
+        takes ``X_val``, gets the held-out fold to stop on.
     weight_model : estimator, default=None
         Such as :class:`InverseVariance`. It is fitted to the plain stack's residuals,
         on a matrix of numbers with NaN for gaps: the table, with codes for its
@@ -144,11 +145,12 @@ class StackedERMRegressor(RegressorMixin, RegressionTrainer):
         y: ArrayLike,
         sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
+        sources: ArrayLike | None = None,
     ) -> Self:
         """Make the plain stack, the confidence, the weighted fits and the mix.
 
         The arguments are those of :meth:`WeightedERMRegressor.fit`, except that X
-        cannot be sparse.
+        cannot be sparse. The first learner judges the ``sources``.
         """
         check_clip(self.clip)
         check_count(self.n_bands, "n_bands", most=MOST_BANDS)
@@ -164,14 +166,18 @@ class StackedERMRegressor(RegressorMixin, RegressionTrainer):
         )
 
         # The confidence always needs the table read, as the default weight model does.
-        sample = self._sample(X, y, sample_weight, groups, InverseScale())
+        data = X, y, sample_weight, groups, sources
+        sample = trusted = self._sample(data, InverseScale())
+        if sources is not None:
+            judge = next(iter(learners.values()))
+            sample, trusted = self._by_source(judge, sample, seed)
         folds = make_folds(self.cv, sample, seed)
         plain = cross_fit_learners(learners, sample, folds, *run)
         mixed = stack.mix(sample, plain).out_of_fold(sample, plain, folds)
         learned, factor = learn_confidence(
             weight_model, sample, folds, plain, mixed, *run
         )
-        training = sample.reweighted(learned.predictions, self.clip)
+        training = trusted.reweighted(learned.predictions, self.clip)
         learners = {WEIGHTED + name: learner for name, learner in learners.items()}
         weighted = cross_fit_learners(learners, training, folds, *run)
 
@@ -182,7 +188,7 @@ class StackedERMRegressor(RegressorMixin, RegressionTrainer):
         mix = mix_by_confidence(
             fits - sample.y[rows, np.newaxis],
             confidence,
-            sample.counts[rows],
+            trusted.counts[rows],
             self.n_bands,
             prior=np.append(stack.shares_, np.zeros(len(weighted))),
             constant=constant,

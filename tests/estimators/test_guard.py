@@ -1,11 +1,14 @@
-"""The stack's confidence falls for a new value, if its column matters."""
+"""A trainer's confidence falls for a new value, if its column matters."""
 
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from werm import StackedERMRegressor
+from werm import BlendedERMRegressor, StackedERMRegressor, WeightedERMRegressor
+from werm.selective import ConformalRegressor
+
+TRAINERS = [WeightedERMRegressor, BlendedERMRegressor, StackedERMRegressor]
 
 
 def houses(n, seed):
@@ -22,9 +25,9 @@ def houses(n, seed):
     return X, 10 * X["area"] + 30 * (X["town"] == "York") + rng.normal(size=n)
 
 
-@pytest.fixture(scope="module")
-def model():
-    return StackedERMRegressor(cv=3, random_state=0).fit(*houses(600, 0))
+@pytest.fixture(scope="module", params=TRAINERS)
+def model(request):
+    return request.param(cv=3, random_state=0).fit(*houses(600, 0))
 
 
 @pytest.mark.parametrize(
@@ -69,3 +72,20 @@ def test_a_placeholder_in_a_column_does_not_stretch_its_range():
     model = StackedERMRegressor(cv=2, random_state=0).fit(X, y)
     far = model.score_samples(X.assign(area=1000))
     assert far.max() < model.score_samples(X[1:]).min()
+
+
+@pytest.mark.parametrize("trainer", TRAINERS)
+def test_no_column_has_to_stand_out_and_the_intervals_widen(trainer):
+    rng = np.random.default_rng(0)
+    X, far = rng.normal(size=(400, 15)), 1000 * np.eye(15)
+    model = ConformalRegressor(trainer(cv=3, random_state=0))
+    model.fit(X, X.sum(axis=1) + rng.normal(size=400))
+    assert model.score_samples(far).max() < model.score_samples(X).min()
+    usual, wide = (np.ptp(model.predict_interval(each), axis=1) for each in (X, far))
+    assert wide.min() > 50 * np.median(usual)
+
+
+def test_without_a_trend_a_wild_value_gives_no_wild_prediction(model):
+    X, y = houses(200, 1)
+    prediction = model.predict(X.assign(area=1e6))
+    assert prediction.max() < 1.2 * y.max()

@@ -1,0 +1,170 @@
+"""Measuring each source's skill against out-of-fold predictions.
+
+A source's weight is its *slope* over its *noise*. The slope says how strongly its
+answers follow the predictions, and is 1 for an average source. Only numbers have noise.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import stats
+from scipy.special import softmax
+
+from werm._inputs.sample import capped_sizes
+from werm._inputs.types import Array
+
+# As a share of the mean squared residual. It keeps a flawless source's weight finite.
+_FLOOR = 1e-6
+# The gain in log-likelihood at which sources are taken to differ. Sources that are
+# alike reach it in about one table of a hundred.
+_EVIDENCE = 4.5
+_N_GRID, _N_ROUNDS = 150, 150
+_Z = 1.96
+
+
+@dataclass(frozen=True)
+class Skill:
+    """For each source: its weight, and the 95% limits that its own rows support."""
+
+    weight: Array
+    low: Array
+    high: Array
+
+
+def skill_at_labels(chances: Array, given: Array, source: Array) -> Skill:
+    """``given`` marks each row's label, in the columns of ``chances``.
+
+    Being dealt one class misleads the first slope, and being dealt hard rows misleads
+    the second. So a source leaves the average only as far as both agree that it should.
+    """
+    label, beyond = given.argmax(axis=1), chances - chances.mean(axis=0)
+    agreement = beyond[given]
+    usual = _means(agreement, label)[label]
+    by_class = _slopes(usual[:, np.newaxis], agreement[:, np.newaxis], source)
+    by_row = _slopes(beyond, given - given.mean(axis=0), source)
+    views = [_drawn_in(*view, source) for view in (by_class, by_row)]
+    weight = np.median([np.ones(len(views[0])), *views], axis=0)
+    low = np.minimum(*(slope - _Z * error for slope, error in (by_class, by_row)))
+    high = np.maximum(*(slope + _Z * error for slope, error in (by_class, by_row)))
+    return Skill(weight, low.clip(0, weight), np.maximum(high, weight))
+
+
+def skill_at_numbers(predictions: Array, y: Array, source: Array) -> Skill:
+    # A source must not pay for the model's bias or noise where it was put to work.
+    expected = _smoothed(y, predictions)
+    squares = np.square(capped_sizes(y - expected))
+    exact = np.sqrt(squares.mean()) <= 1e-12 * np.abs(y).max()
+    squares = np.ones(len(y)) if exact else squares / squares.mean() + _FLOOR
+    band = np.searchsorted(_knots(predictions)[1:-1], predictions)
+    squares = squares / _means(squares, band)[band]
+    precision, least, most = _precisions(squares, source)
+
+    # An offset is no lack of slope, but on a narrow range the two look alike.
+    x, answer = expected - expected.mean(), y - y.mean()
+    within = x - _means(x, source)[source]
+    spans = (_means(within**2, source) > x.var() / 4)[source]
+    x, answer = np.where(spans, [within, y - _means(y, source)[source]], [x, answer])
+    raw, error = _slopes(x[:, np.newaxis], answer[:, np.newaxis], source)
+    slope = _drawn_in(raw, error, source)
+
+    weight = slope * precision
+    if _differ_only_in_y(predictions, y, source):
+        weight = slope = precision = np.ones(len(weight))
+    # The two doubts are independent, so they add as squares.
+    below = (slope - raw + _Z * error) * precision, slope * (precision - least)
+    above = (raw + _Z * error - slope) * precision, slope * (most - precision)
+    low, high = (np.hypot(*np.clip(each, 0, None)) for each in (below, above))
+    return Skill(weight, (weight - low).clip(min=0), weight + high)
+
+
+def _slopes(x: Array, answers: Array, source: Array) -> tuple[Array, Array]:
+    """Return each source's slope through 0 over that of all, and its standard error."""
+    size, product = np.square(x).sum(axis=1), (x * answers).sum(axis=1)
+    total, n_rows = np.bincount(source, size), np.bincount(source)
+    pooled = product.sum() / (size.sum() or 1)
+    if not product.sum() > 2 * np.linalg.norm(product):  # the model has learned nothing
+        return np.ones(len(total)), np.full(len(total), np.inf)
+    total = total.clip(min=1e-12 * size.mean())
+    slopes = np.bincount(source, product) / total
+    # A source's own scatter is topped up with two rows' worth of everyone's.
+    own = np.bincount(source, (product - slopes[source] * size) ** 2)
+    usual = np.sum((product - pooled * size) ** 2) / size.sum()
+    scatter = (own / total * n_rows + 2 * usual) / (n_rows + 1)
+    return slopes / pooled, np.sqrt(scatter / total) / pooled
+
+
+def _drawn_in(slopes: Array, errors: Array, source: Array) -> Array:
+    """Return each true slope's expected value, counting a negative one as 0."""
+    if np.isinf(errors).all():
+        return slopes
+    grid = np.linspace(-1, max(2, np.max(slopes - errors) + 1), _N_GRID)
+    errors = np.hypot(errors, grid[1] - grid[0])[:, np.newaxis]
+    belief = _beliefs(-0.5 * ((slopes[:, np.newaxis] - grid) / errors) ** 2, source)
+    return np.ones(len(slopes)) if belief is None else belief @ grid.clip(min=0)
+
+
+def _precisions(squares: Array, source: Array) -> tuple[Array, Array, Array]:
+    """Return one over each source's expected noise, and its limits."""
+    n_rows, means = np.bincount(source), _means(squares, source)
+    # A mean of squares is near a gamma variable. For Gaussian noise, its shape is half
+    # the number of rows, and heavier tails make that smaller.
+    spread = np.sum((squares / means[source] - 1) ** 2) / max(
+        1, len(source) - len(means)
+    )
+    shapes = n_rows / max(2, spread)
+    grid = np.geomspace(means.min() / 1.01, means.max() * 1.01, _N_GRID)
+    likelihood = -shapes[:, np.newaxis] * (means[:, np.newaxis] / grid + np.log(grid))
+    belief = _beliefs(likelihood, source)
+    least, most = stats.gamma.ppf([[0.025], [0.975]], shapes) / (shapes * means)
+    return np.ones(len(means)) if belief is None else 1 / (belief @ grid), least, most
+
+
+def _beliefs(log_likelihood: Array, source: Array) -> Array | None:
+    """Return each source's chances on a grid, or None if the sources look alike.
+
+    The prior is free, and is learned from all sources by EM. A Gaussian one would
+    erase a small group of bad sources.
+    """
+    # With one row, a poor source and an unlucky one look the same.
+    likelihood = softmax(log_likelihood, axis=1).clip(min=1e-300)
+    known, prior = likelihood[np.bincount(source) > 1], np.full(_N_GRID, 1 / _N_GRID)
+    if len(known) < 2:
+        return None
+    for _ in range(_N_ROUNDS):
+        prior = prior * (1 / (known @ prior) @ known) / len(known) + 1e-12
+    if np.log(known @ prior).sum() - np.log(known).sum(axis=0).max() < _EVIDENCE:
+        return None
+    return likelihood * prior / (likelihood @ prior)[:, np.newaxis]
+
+
+def _differ_only_in_y(predictions: Array, y: Array, source: Array) -> bool:
+    """Tell whether sources were dealt different values, and are alike given those."""
+    left = predictions - _smoothed(predictions, y)
+    band = np.searchsorted(_knots(y)[1:-1], y)
+    sizes = np.abs(left) - _means(np.abs(left), band)[band]
+    dealt, *unlike = (_differ(each, source) for each in (predictions, left, sizes))
+    return dealt and not any(unlike)
+
+
+def _differ(values: Array, source: Array) -> bool:
+    """Tell whether the sources' means differ, by a one-way analysis of variance."""
+    k, within = source.max() + 1, np.var(values - _means(values, source)[source])
+    if not 1 < k < len(values) or within == 0:
+        return False
+    ratio = (values.var() / within - 1) * (len(values) - k) / (k - 1)
+    return bool(stats.f.sf(ratio, k - 1, len(values) - k) < 1e-3)
+
+
+def _smoothed(values: Array, x: Array) -> Array:
+    """Return the least-squares fit of a line that bends at a few quantiles of x."""
+    knots = _knots(x)
+    tents = np.column_stack([np.interp(x, knots, each) for each in np.eye(len(knots))])
+    return tents @ np.linalg.lstsq(tents, values)[0]
+
+
+def _knots(x: Array) -> Array:
+    return np.unique(np.quantile(x, np.linspace(0, 1, 2 + min(9, len(x) // 200))))
+
+
+def _means(values: Array, codes: Array) -> Array:
+    return np.bincount(codes, values) / np.bincount(codes).clip(min=1)

@@ -1,0 +1,152 @@
+"""LightGBM, XGBoost and CatBoost stop on held-out rows, and get text as categories."""
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from catboost import CatBoostClassifier, CatBoostRegressor, Pool
+from lightgbm import LGBMClassifier, LGBMRegressor
+from numpy.testing import assert_allclose
+from sklearn.base import clone
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.model_selection import KFold, TimeSeriesSplit
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from xgboost import XGBClassifier, XGBRegressor
+from xgboost.callback import EarlyStopping
+
+from werm import (
+    BlendedERMRegressor,
+    InverseScale,
+    Margin,
+    StackedERMRegressor,
+    WeightedERMClassifier,
+    WeightedERMRegressor,
+)
+from werm._fitting.cross_fit import cross_fit
+from werm._inputs.sample import check_sample
+from werm.selective import ConformalRegressor
+
+pytestmark = pytest.mark.filterwarnings("ignore:X does not have valid feature names")
+
+LONG = {"n_estimators": 400, "learning_rate": 0.2, "random_state": 0}
+LIGHT = LONG | {"early_stopping_round": 5, "verbose": -1, "n_jobs": 1}
+XG = LONG | {"early_stopping_rounds": 5, "max_depth": 2, "n_jobs": 1}
+CAT = LONG | {"early_stopping_rounds": 5, "depth": 3, "thread_count": 1, "verbose": 0}
+CAT |= {"allow_writing_files": False}
+BOOSTERS = {
+    "LightGBM": LGBMRegressor(**LIGHT),
+    "XGBoost": XGBRegressor(**XG),
+    "CatBoost": CatBoostRegressor(**CAT),
+}
+each_library = pytest.mark.parametrize("name", BOOSTERS)
+FAST = {"cv": 3, "random_state": 0}
+
+
+def by_hand(name, X, y, w, X_val, y_val, w_val):
+    """Call each library as its own manual says."""
+    more = {
+        "LightGBM": {"eval_X": X_val, "eval_y": y_val, "eval_sample_weight": [w_val]},
+        "XGBoost": {"eval_set": [(X_val, y_val)], "sample_weight_eval_set": [w_val]},
+        "CatBoost": {"eval_set": Pool(X_val, y_val, weight=w_val)},
+    }
+    return clone(BOOSTERS[name]).fit(X, y, sample_weight=w, **more[name])
+
+
+def n_trees(model):
+    if isinstance(model, XGBRegressor):
+        return model.get_booster().num_boosted_rounds()
+    return model.n_iter_ if isinstance(model, LGBMRegressor) else model.tree_count_
+
+
+@each_library
+@pytest.mark.parametrize("piped", [False, True])
+def test_each_fold_stops_on_its_own_weighted_rows(linear, name, piped):
+    (X, y), folds = linear, list(KFold(3).split(linear[0]))
+    w = (0.1 + X[:, 0]) ** -2
+    learner = (
+        make_pipeline(StandardScaler(), BOOSTERS[name]) if piped else BOOSTERS[name]
+    )
+    fit = cross_fit(learner, check_sample(X, y, w, target="numbers"), folds)
+    unweighted = np.empty(len(y))
+    for a, b in folds:
+        Z = StandardScaler().fit(X[a]).transform(X) if piped else X
+        model, other = (
+            by_hand(name, Z[a], y[a], w[a], Z[b], y[b], each)
+            for each in (w[b], w[b] ** 0)
+        )
+        assert_allclose(fit.predictions[b], model.predict(Z[b]), rtol=1e-6)
+        unweighted[b] = other.predict(Z[b])
+    assert not np.allclose(fit.predictions, unweighted)
+
+
+@pytest.mark.parametrize(
+    "booster",
+    [
+        *BOOSTERS.values(),
+        LGBMRegressor(num_iterations=400, n_iter_no_change=5, verbose=-1, n_jobs=1),
+        XGBRegressor(**LONG, n_jobs=1, callbacks=[EarlyStopping(rounds=5)]),
+        CatBoostRegressor(od_wait=5, **{k: CAT[k] for k in CAT if "early" not in k}),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:Found `num_iterations`")
+def test_a_final_fit_on_all_rows_stops_too(linear, booster):
+    model = WeightedERMRegressor(booster, **FAST).fit(*linear)
+    assert all(1 < n_trees(m) < 80 for m in (model.estimator_, model.erm_estimator_))
+
+
+@each_library
+@pytest.mark.parametrize("cv", [2, TimeSeriesSplit(2)])
+def test_a_table_as_it_comes_in_every_regressor(messy, name, cv):
+    (X, y), booster = messy, BOOSTERS[name]
+    for model in [
+        StackedERMRegressor([("own", booster)]),
+        BlendedERMRegressor(make_pipeline("passthrough", booster)),
+        WeightedERMRegressor(booster, InverseScale(booster)),
+    ]:
+        model.set_params(cv=cv, random_state=0).fit(X[:220], y[:220])
+        assert model.score(X[220:], y[220:]) > 0.7
+        assert model.erm_estimator_.score(X[220:], y[220:]) > 0.7
+        assert_allclose(*(model.predict(X.assign(text=v)) for v in ("east", None)))
+
+
+@pytest.mark.parametrize(
+    "booster", [LGBMClassifier(**LIGHT), XGBClassifier(**XG), CatBoostClassifier(**CAT)]
+)
+def test_classifiers_stop_and_take_text(messy, booster):
+    X, y = messy[0], (messy[1] > 1.5).astype(int)
+    model = WeightedERMClassifier(booster, Margin(booster), **FAST).fit(
+        X[:220], y[:220]
+    )
+    assert model.score(X[220:], y[220:]) > 0.9
+    assert_allclose(model.predict_proba(X).sum(axis=1), 1, rtol=1e-6)
+
+
+@each_library
+def test_text_is_categories_and_not_their_codes(name):
+    rng = np.random.default_rng(0)
+    level = rng.integers(12, size=900)
+    X, y = pd.DataFrame({"town": [f"t{k:02}" for k in level]}), 1.0 * (level % 2)
+    stump = clone(BOOSTERS[name]).set_params(n_estimators=1, learning_rate=1)
+    for table in X, X.astype("category"), pl.from_pandas(X):
+        model = WeightedERMRegressor(stump, weight_fit="same").fit(table, y)
+        assert model.erm_estimator_.score(table, y) > 0.9
+
+
+def test_a_wrapper_that_hides_the_booster_is_refused(linear):
+    hidden = TransformedTargetRegressor(BOOSTERS["CatBoost"])
+    with pytest.raises(TypeError, match=r"set to stop early.*TransformedTarget"):
+        WeightedERMRegressor(hidden).fit(*linear)
+
+
+def test_stopping_on_the_held_out_fold_leaves_the_level():
+    rng, shares = np.random.default_rng(0), []
+    for _ in range(10):
+        X = rng.uniform(0, 1, (2400, 3))
+        y = 3 * X[:, 1] + (0.2 + X[:, 0]) * rng.normal(size=2400)
+        stack = StackedERMRegressor([("own", BOOSTERS["LightGBM"])], random_state=0)
+        low, high = (
+            ConformalRegressor(stack).fit(X[:400], y[:400]).predict_interval(X).T
+        )
+        shares.append(np.mean(((low <= y) & (y <= high))[400:]))
+    assert 0.89 < np.mean(shares) < 0.935
