@@ -131,7 +131,8 @@ def test_frozen_learner_is_refused_but_frozen_weight_model_is_used(linear):
         WeightedERMRegressor(FrozenEstimator(Ridge().fit(X, y))).fit(X, y)
     earlier = InverseVariance().fit(X[:100], y[:100])
     model = WeightedERMRegressor(Ridge(), FrozenEstimator(earlier), weight_fit="same")
-    assert_allclose(model.fit(X[100:], y[100:]).score_samples(X), earlier.predict(X))
+    model.fit(X[100:], y[100:])
+    assert_allclose(model.score_samples(X[100:]), earlier.predict(X[100:]))
 
 
 @pytest.mark.parametrize(
@@ -216,6 +217,7 @@ def test_groups_reach_a_search_anywhere(name, wrap, unwrap):
     """A deep tree wins only by recognising groups that it has seen."""
     rng, groups = np.random.default_rng(0), np.arange(400) % 100
     X, y = rng.normal(size=(100, 3))[groups], rng.normal(size=100)[groups]
+    y = y + 1e-3 * rng.normal(size=400)  # or they would be copies, and need no groups
     search = wrap(SEARCHES[name]())
     model = WeightedERMRegressor(search, InverseVariance(search), cv=2, random_state=0)
     model.fit(X, y, groups=groups)

@@ -137,7 +137,7 @@ def test_forward_folds_are_not_lost_around_the_trainer(linear):
 
 def test_arguments_of_compare_that_contradict_each_other(linear):
     model = WeightedERMRegressor(Ridge(), VARIANCE, cv=2)
-    with pytest.raises(ValueError, match="block=10.*cv=2 shuffles"):
+    with pytest.raises(ValueError, match=r"block=10.*cv=2 shuffles"):
         compare(model, *linear, cv=2, block=10)
     model.set_params(cv=list(FORWARD.split(linear[0])))
     with pytest.raises(ValueError, match=r"list of splits.*cv"):

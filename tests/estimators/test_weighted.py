@@ -140,7 +140,9 @@ def test_no_group_informs_its_own_weight(linear, cv):
         model = trainer(learner, SeenGroups(), cv=cv, random_state=0)
         assert np.ptp(model.fit(X, target, groups=groups).sample_weight_) == 0
         model.set_params(weight_fit="split").fit(X, target, groups=groups)
-        assert_array_equal(model.sample_weight_ == 0, model.score_samples(X) == 2)
+        assert_array_equal(
+            model.sample_weight_ == 0, model.weight_model_.predict(X) == 2
+        )
 
 
 def test_groups_reach_a_search_around_the_weight_model(linear):

@@ -52,15 +52,15 @@ def test_classification_with_no_errors_on_the_surest_rows():
 
 
 def test_copies_within_a_group_do_not_narrow_the_interval(linear):
-    def width(copies, grouped):
+    def width(copies, groups=None):
         X, y = (part.repeat(copies, axis=0) for part in linear)
-        groups = np.arange(240).repeat(copies) if grouped else None
         model = WeightedERMRegressor(Ridge(0), KNOWN, weight_fit="same")
         table = compare(model, X, y, groups=groups, coverages=[1], random_state=0)
         return (table["ratio_high"] - table["ratio_low"]).item()
 
-    assert width(9, True) == pytest.approx(width(1, True), rel=0.01)
-    assert width(9, False) < width(9, True) / 2
+    assert width(9) == pytest.approx(width(1, np.arange(240)), rel=0.01)
+    assert width(9) == width(9, np.arange(240).repeat(9))
+    assert width(9, np.arange(9 * 240)) < width(9) / 2
 
 
 @pytest.mark.parametrize("slope", [0.0, 2.0])
@@ -122,7 +122,7 @@ def test_a_search_around_a_trainer_is_judged_by_its_winner(linear, search):
 
 
 def test_folds_too_small_to_rank_are_named(linear):
-    with pytest.warns(UserWarning, match="less than one row"):
+    with pytest.raises(ValueError, match="less than one row"):
         compare(WeightedERMRegressor(Ridge(), KNOWN), *linear, cv=30)
 
 
@@ -135,7 +135,7 @@ def test_bad_arguments(linear):
         ({"loss": "log_loss"}, "must be one of"),
         ({"cv": ShuffleSplit(random_state=0)}, "must partition"),
         ({"block": 0}, "block must be"),
-        ({"block": 100}, "too long"),
+        ({"block": 100, "cv": KFold()}, "too long"),
         ({"block": 5, "groups": np.arange(240) % 9}, "not by both"),
     ]:
         with pytest.raises(ValueError, match=message):

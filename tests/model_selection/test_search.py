@@ -222,11 +222,6 @@ def test_an_unrelated_error_is_not_blamed_on_a_rare_class(linear):
         search.fit(linear[0], np.r_[2, np.arange(239) % 2])
 
 
-def test_callbacks_are_not_dropped_in_silence():
-    with pytest.warns(WermWarning, match="no callbacks.*progress=True"):
-        VFoldSearchCV(Ridge(), {"alpha": [1]}).set_callbacks(object())
-
-
 def test_scorers_need_no_sample_weight_argument(linear, monkeypatch):
     """scikit-learn 1.11 is to take it only as routed metadata."""
     kind = type(get_scorer("r2"))

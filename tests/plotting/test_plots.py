@@ -111,7 +111,7 @@ def test_each_model_may_have_its_own_confidence():
 
 def test_sources_are_drawn_from_the_poorest_up():
     columns = {"weight": [1.5, 0.2, 1], "low": [1, 0, 0], "high": [2, 0.5, np.inf]}
-    ax = plot_sources(pd.DataFrame(columns, ["a", "$b^$", "c"]))
+    ax = plotting.plot_sources(pd.DataFrame(columns, ["a", "$b^$", "c"]))
     ax.figure.canvas.draw()
     assert [label.get_text() for label in ax.get_yticklabels()] == ["$b^$", "c", "a"]
     assert [line.get_xdata().tolist() for line in ax.lines[:2]] == [[0.2], [1, 1.5]]

@@ -175,8 +175,8 @@ def test_rules_that_each_give_one_class_count_alike():
 
 @pytest.mark.parametrize("answer", [lambda y: 3, lambda y: 5, lambda y: 6 - y])
 def test_real_raters_who_are_made_lazy_or_contrary_get_little(answer):
-    ratings = data("lme4", "InstEval").query("dept == 12")
-    ratings = ratings[ratings.groupby("s")["y"].transform("size") >= 15]
+    ratings = data("lme4", "InstEval").query("dept in (11, 12)")
+    ratings = ratings[ratings.groupby("s")["y"].transform("size") >= 25]
     X, who = ratings[["d"]].astype("category"), ratings["s"]
     bad = who.isin(who.unique()[:10]).to_numpy()
     y = np.where(bad, answer(ratings["y"]), ratings["y"])

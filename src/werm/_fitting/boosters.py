@@ -10,7 +10,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
 from werm._fitting.estimators import copy_of
-from werm._fitting.folds import stopping_fold
+from werm._fitting.folds import stopping_folds
 from werm._inputs.sample import Sample
 from werm._inputs.tables import TableReader, column_names, predict_table, record_columns
 from werm._inputs.types import Estimator, Table
@@ -29,6 +29,7 @@ _LENGTH = (
 _CATBOOST_COLUMNS = "cat_features text_features embedding_features"
 # Under this key, a table says that its categories are ours.
 _READ = "werm categories"
+_FEWEST_ROWS = 3
 
 
 def library_of(model: Estimator) -> str | None:
@@ -66,27 +67,33 @@ def fit_booster(model: Estimator, sample: Sample, watched: Sample | None) -> Est
         return _fit(model, sample)
     if watched is not None:
         return _fit(model, sample, watched)
-    train, aside = stopping_fold(sample)
+    rows = np.arange(len(sample.y))
+    train, aside = next(stopping_folds(sample), (rows, rows))
     probe = _fit(model, sample.take(train), sample.take(aside))
     return _fit(clone(model).set_params(**_without_stopping(probe)), sample)
 
 
 class TextAsCategories(TransformerMixin, BaseEstimator):
-    """Read a table into floats and numbered categories. Level 0 is missing or new."""
+    """Read a table into floats and numbered categories. Level 0 is for all others.
+
+    Those are gaps, new levels, and levels too rare to teach anything but their own y.
+    """
 
     def fit(self, X: Table, y: Any = None) -> Self:
         self.reader_ = TableReader(X)
-        self.n_levels_ = np.fmax.reduce(self.reader_.codes(X), initial=0) + 2
+        codes, self.levels_ = self.reader_.codes(X), {}
+        for j in np.flatnonzero(self.reader_.is_category).tolist():
+            counts = pd.Series(codes[:, j]).value_counts().sort_index()
+            self.levels_[j] = counts.index[counts >= _FEWEST_ROWS]
         record_columns(self, X)
         return self
 
     def transform(self, X: Table) -> pd.DataFrame:
         X = predict_table(self, X)
         columns = dict(enumerate(self.reader_.codes(X).T))
-        for j in np.flatnonzero(self.reader_.is_category).tolist():
-            n, places = int(self.n_levels_[j]), columns[j] + 1
-            places = np.where(places < n, places, 0).astype(int)
-            columns[j] = pd.Categorical.from_codes(places, range(n))
+        for j, levels in self.levels_.items():
+            places = levels.get_indexer(columns[j]) + 1
+            columns[j] = pd.Categorical.from_codes(places, range(len(levels) + 1))
         table = pd.DataFrame(columns)
         table.columns = getattr(self, "feature_names_in_", table.columns)
         table.attrs[_READ] = True

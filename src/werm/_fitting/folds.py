@@ -1,5 +1,6 @@
 """Which rows are held out together: folds from a ``cv`` argument, and copies."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from numbers import Integral
 from typing import Any
@@ -77,7 +78,8 @@ def _folds_of_splitter(
         if len(folds) > most:
             raise ValueError(f"cv gives more folds than the limit of {most:,}.")
     partition = bool(folds) and is_partition(folds)
-    if partition and sample.groups is not None:
+    # A list of splits is the user's own word on each row.
+    if partition and sample.groups is not None and hasattr(cv, "split"):
         folds = _with_whole_groups(folds, sample.groups)
     if not folds or not all(len(train) for train, _ in folds):
         raise ValueError(
@@ -105,15 +107,18 @@ def _with_whole_groups(folds: list[Fold], groups: Array) -> list[Fold]:
     ]
 
 
-def stopping_fold(sample: Sample) -> Fold:
-    """Set a fifth of the rows aside, for a booster that has no fold to stop on."""
+def stopping_folds(sample: Sample) -> Iterator[Fold]:
+    """Set each fifth of the rows aside, for a booster that has no fold to stop on."""
     groups = group_copies(sample).groups
     units = np.arange(len(sample.y)) if groups is None else pd.factorize(groups)[0]
     # Runs of rows suit a series, and several runs suit a sorted table.
-    aside = (units.max() - units) * 20 // (units.max() + 1) % 5 == 0
-    if sample.classes is not None:
-        aside &= np.isin(sample.y, sample.y[~aside])
-    return np.flatnonzero(~aside), np.flatnonzero(aside)
+    fifths = (units.max() - units) * 20 // (units.max() + 1) % 5
+    for fifth in range(5):
+        aside = fifths == fifth
+        if sample.classes is not None:
+            aside &= np.isin(sample.y, sample.y[~aside])
+        if aside.any() and np.count_nonzero(~aside) > 1:
+            yield np.flatnonzero(~aside), np.flatnonzero(aside)
 
 
 def is_partition(folds: list[Fold]) -> bool:
@@ -140,7 +145,7 @@ def group_copies(sample: Sample) -> Sample:
     row's y, and all its features or, after a join, some of them. Rows from several
     sources need only repeat the features: they are then answers about one item.
     """
-    if sample.groups is not None or np.ndim(sample.y) != 1:
+    if sample.groups is not None or np.ndim(sample.y) != 1 or 0 in sample.X.shape:
         return sample
     if sample.sources is not None and (items := _items(_features(sample))) is not None:
         return replace(sample, groups=items)

@@ -185,7 +185,7 @@ def _stored(column: pd.Series) -> tuple[str, Array] | None:
 
 def _factorize(column: pd.Series) -> tuple[Array, pd.Index]:
     try:
-        codes, values = pd.factorize(column.array)
+        codes, values = pd.factorize(column)
     except TypeError:  # lists and the like, which only a user's own learner can use
         codes, values = pd.factorize(column.map(str))
     return codes, pd.Index(np.asarray(values, dtype=object), dtype=object)

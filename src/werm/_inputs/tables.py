@@ -146,7 +146,7 @@ def predict_table(estimator: Estimator, X: Table) -> Table:
 def column_names(X: Table) -> list[Any] | None:
     """Return the names of a table's columns, or None for an array."""
     names = getattr(X, "column_names" if hasattr(X, "num_rows") else "columns", None)
-    return None if names is None else list(getattr(names, "values", names))
+    return None if names is None else list(names)
 
 
 def take_rows(data: Table, rows: Array | slice) -> Table:

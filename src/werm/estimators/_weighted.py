@@ -283,7 +283,13 @@ class WeightedERMClassifier(ClassifierMixin, OneLearner):
         if sources is not None:
             sample, trusted = self._by_source(learner, sample, seed)
         # A margin is learned from the labels, so it needs no residuals.
-        learned = cross_fit_weights(weight_model, sample, folds, n_jobs=self.n_jobs)
+        learned = cross_fit_weights(
+            weight_model,
+            sample,
+            folds,
+            n_jobs=self.n_jobs,
+            keep="folds" if self.weight_fit == "split" else "refit",
+        )
         if self.weight_fit == "split":
             training = _other_half(trusted, folds, learned.predictions, None)
         else:

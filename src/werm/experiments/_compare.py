@@ -164,6 +164,7 @@ def compare(
             "predict earlier ones, which flatters it. Give compare a TimeSeriesSplit "
             "too."
         )
+    check_count(1 if block is None else block, "block")
     if block not in (None, 1) and isinstance(cv, Integral | None) and groups is None:
         raise ValueError(
             f"block={block} says that the rows are ordered, but cv={cv} shuffles them, "
@@ -218,7 +219,6 @@ def _resampler(sample: Sample, folds: list[Fold], block: int | None) -> Resample
         return by_unit(rows, pd.factorize(sample.groups[rows])[0], len(sample.y))
     if block is None:
         block = round(len(rows) ** 0.5) if is_forward(folds) else 1
-    check_count(block, "block")
     if block > max(1, len(rows) // 3):
         raise ValueError(
             f"block={block} is too long to resample {len(rows)} held-out rows. It can "

@@ -14,7 +14,7 @@ from sklearn.ensemble import (
 from sklearn.utils import Tags
 from threadpoolctl import ThreadpoolController
 
-from werm._fitting.folds import stopping_fold
+from werm._fitting.folds import stopping_folds
 from werm._inputs.arguments import draw_seed
 from werm._inputs.encoding import Encoder
 from werm._inputs.sample import Sample, counted_rows
@@ -41,6 +41,8 @@ _FOR_CLASSES = _FOR_NUMBERS | {
     "max_features": (0.3, 0.3, 0.5, 0.7, 0.7),
     "n_iter_no_change": (10, 10, 12, 20, 10),
 }
+# In rows: the share of the loss that the trees remove, times the rows that show it.
+_CLEAR_GAIN = 50
 _SMALL_CELLS = 400_000
 # A category gets a column for the share of each class, up to this many.
 _MOST_CLASSES = 10
@@ -196,11 +198,15 @@ def standardised(y: Array) -> tuple[float, float, Array]:
 
 def _length_by_probe(sample: Sample, settings: dict[str, Any]) -> dict[str, Any]:
     """Return the settings that grow as many trees as did best on rows set aside."""
-    train, aside = stopping_fold(replace(sample, table=None))
-    if len(train) < 2 or len(aside) == 0:
-        return {"max_iter": 1}
-    probe = _Trees(sample.take(train), sample.take(aside), settings).model
-    if best := int(np.argmax(probe.validation_score_)):
+    loss, n_rows = np.zeros(settings["max_iter"] + 1), 0
+    for train, aside in stopping_folds(replace(sample, table=None)):
+        probe = _Trees(sample.take(train), sample.take(aside), settings).model
+        scores, n_rows = probe.validation_score_, n_rows + len(aside)
+        loss -= len(aside) * np.pad(scores, (0, len(loss) - len(scores)), "edge")
+        # A small gain on a few rows may be chance, so it is checked on more.
+        if n_rows * (loss[0] - loss.min()) > _CLEAR_GAIN * abs(loss[0]):
+            break
+    if best := int(loss.argmin()):
         return {"max_iter": best}
     return {"max_iter": 1, "learning_rate": 1e-3}  # all but the constant
 

@@ -32,20 +32,25 @@ class Skill:
 
 
 def skill_at_labels(chances: Array, given: Array, source: Array) -> Skill:
-    """``given`` marks each row's label, in the columns of ``chances``.
+    """``given`` marks each row's label, in the columns of ``chances``."""
+    beyond = chances - chances.mean(axis=0)
+    slope, error = _slopes(beyond, given - given.mean(axis=0), source)
+    weight, low, high = _drawn_in(slope, error, source), *_limits(slope, error)
 
-    Being dealt one class misleads the first slope, and being dealt hard rows misleads
-    the second. So a source leaves the average only as far as both agree that it should.
-    """
-    label, beyond = given.argmax(axis=1), chances - chances.mean(axis=0)
-    agreement = beyond[given]
-    usual = _means(agreement, label)[label]
-    by_class = _slopes(usual[:, np.newaxis], agreement[:, np.newaxis], source)
-    by_row = _slopes(beyond, given - given.mean(axis=0), source)
-    views = [_drawn_in(*view, source) for view in (by_class, by_row)]
-    weight = np.median([np.ones(len(views[0])), *views], axis=0)
-    low = np.minimum(*(slope - _Z * error for slope, error in (by_class, by_row)))
-    high = np.maximum(*(slope + _Z * error for slope, error in (by_class, by_row)))
+    # That slope is fair to a source of hard rows, but not to one that was dealt a
+    # class. Agreement, over the usual for the label given, is the other way round.
+    label, agreement = given.argmax(axis=1), beyond[given]
+    usual = _means(agreement, label)
+    telling = (usual * np.bincount(label) ** 0.5 > 2 * agreement.std())[label]
+    relative = np.where(telling, agreement, 0) / np.where(telling, usual[label], 1)
+    slope, error = _slopes(1.0 * telling[:, None], relative[:, None], source)
+    # So a source that was dealt unusual rows leaves 1 only as far as both say.
+    agreed = np.median(
+        [0 * weight + 1, weight, _drawn_in(slope, error, source)], axis=0
+    )
+    dealt = np.any([_stands_out(each, source) for each in beyond.T], axis=0)
+    weight, (least, most) = np.where(dealt, agreed, weight), _limits(slope, error)
+    low, high = np.where(dealt, [np.fmin(low, least), np.fmax(high, most)], [low, high])
     return Skill(weight, low.clip(0, weight), np.maximum(high, weight))
 
 
@@ -91,6 +96,17 @@ def _slopes(x: Array, answers: Array, source: Array) -> tuple[Array, Array]:
     usual = np.sum((product - pooled * size) ** 2) / size.sum()
     scatter = (own / total * n_rows + 2 * usual) / (n_rows + 1)
     return slopes / pooled, np.sqrt(scatter / total) / pooled
+
+
+def _limits(slopes: Array, errors: Array) -> tuple[Array, Array]:
+    return slopes - _Z * errors, slopes + _Z * errors
+
+
+def _stands_out(values: Array, source: Array) -> Array:
+    """Mark the sources whose mean is far from that of the other rows."""
+    n_rows = np.bincount(source)
+    variance = values.var() * (1 / n_rows - 1 / len(source))
+    return (_means(values, source) - values.mean()) ** 2 > 9 * variance
 
 
 def _drawn_in(slopes: Array, errors: Array, source: Array) -> Array:
