@@ -67,7 +67,7 @@ def learn_guard(
             apart = np.abs(values - np.median(values))
             values = values[apart == capped_sizes(apart)]
             ranges[j] = values.min(), values.max(), values.std() or 1
-    gap = _GAPS_TO_LEARN / (_GAPS_TO_LEARN + np.isnan(own).sum(axis=0))
+    gap = 0.5 ** (np.isnan(own).sum(axis=0) / _GAPS_TO_LEARN)
     levels = {j: np.unique(own[:, j]) for j in np.flatnonzero(is_category).tolist()}
     low, high, deviation = ranges.T
     guard = Guard(columns, explained[columns], gap, low, high, deviation, levels)

@@ -28,10 +28,10 @@ _FOR_NUMBERS = {
     "learning_rate": (0.12, 0.12, 0.12, 0.1, 0.2),
     "max_iter": (200, 200, 700, 800, 800),
     "max_leaf_nodes": (6, 10, 48, 48, 128),
-    "min_samples_leaf": (4, 4, 4, 4, 4),
+    "min_samples_leaf": (5, 8, 4, 4, 4),
     "l2_regularization": (0.0, 0.0, 5.0, 5.0, 5.0),
-    "max_features": (0.4, 0.4, 0.7, 0.7, 0.7),
-    "n_iter_no_change": (7, 7, 12, 20, 10),
+    "max_features": (0.7, 0.7, 0.7, 0.7, 0.7),
+    "n_iter_no_change": (12, 12, 12, 20, 10),
 }
 _FOR_CLASSES = _FOR_NUMBERS | {
     "learning_rate": (0.08, 0.08, 0.1, 0.1, 0.2),
@@ -207,7 +207,8 @@ def _length_by_probe(sample: Sample, settings: dict[str, Any]) -> dict[str, Any]
         if n_rows * (loss[0] - loss.min()) > _CLEAR_GAIN * abs(loss[0]):
             break
     if best := int(loss.argmin()):
-        return {"max_iter": best}
+        # All the rows can bear more trees than four fifths of them.
+        return {"max_iter": min(settings["max_iter"], best + best // 4 + min(best, 10))}
     return {"max_iter": 1, "learning_rate": 1e-3}  # all but the constant
 
 

@@ -19,15 +19,17 @@ _N_OWN = 3
 # As a share of the mean size. It keeps sizes of 0 from ruling gamma loss.
 _FLOOR = 1e-3
 _BOOSTING = {
-    "learning_rate": (0.16, 0.16, 0.15, 0.15, 0.15),
-    "max_iter": (25, 25, 50, 50, 50),
-    "max_leaf_nodes": (6, 6, 24, 31, 63),
-    "min_samples_leaf": (20, 20, 40, 50, 200),
+    "learning_rate": (0.16, 0.16, 0.2, 0.2, 0.2),
+    "max_iter": (40, 40, 150, 150, 150),
+    "max_leaf_nodes": (6, 6, 63, 63, 63),
+    "min_samples_leaf": (20, 20, 20, 20, 200),
+    "max_features": (0.5, 0.5, 0.7, 0.7, 0.7),
 }
+# Small leaves remember the errors of rows that are nearly the same.
 _TREES = {
-    "n_estimators": (12, 12, 12, 12, 8),
-    "min_samples_leaf": (10, 10, 20, 25, 200),
-    "max_features": (0.33, 0.33, 0.6, 0.6, 0.6),
+    "n_estimators": (12, 12, 8, 6, 6),
+    "min_samples_leaf": (10, 10, 4, 5, 150),
+    "max_features": (0.33, 0.33, 0.9, 0.9, 0.9),
 }
 
 
@@ -35,13 +37,22 @@ class ErrorSize(RegressorMixin, BaseEstimator):
     """The mean of a positive y, such as the absolute residual, from three unlike fits.
 
     Boosting, extra trees and a line each estimate it from the ranks of the columns,
-    and their geometric mean is used.
+    and their geometric mean is used, in which the boosting counts twice.
     """
 
     def __init__(self, random_state: int) -> None:
         self.random_state = random_state
 
-    def fit(self, X: Table, y: Array, sample_weight: Array | None = None) -> Self:
+    def fit(
+        self,
+        X: Table,
+        y: Array,
+        sample_weight: Array | None = None,
+        *,
+        X_val: Table = None,
+        y_val: Array | None = None,
+        sample_weight_val: Array | None = None,
+    ) -> Self:
         weights = np.ones(len(y)) if sample_weight is None else sample_weight
         weights = (weights / weights.mean()).astype(np.float32).astype(np.float64)
         sizes, seed = y.round(5) + _FLOOR, self.random_state
@@ -53,14 +64,16 @@ class ErrorSize(RegressorMixin, BaseEstimator):
             self._unitless(codes), self._reader.is_category, sizes, weights, seed
         )
 
+        held_out = {}
+        if y_val is not None:
+            held_out = {"X_val": self._ranks(X_val), "y_val": y_val.round(5) + _FLOOR}
         self._booster = BoostedRegressor(
-            "gamma",
+            "poisson",
             l2_regularization=10.0,
-            max_features=0.5,
-            early_stopping=False,
+            n_iter_no_change=5,
             random_state=seed,
             **for_rows(len(y), _BOOSTING),
-        ).fit(ranks, sizes, weights)
+        ).fit(ranks, sizes, weights, sample_weight_val=sample_weight_val, **held_out)
         forest = ExtraTreesRegressor(random_state=seed, **for_rows(len(y), _TREES))
         self._trees = forest.fit(ranks, sizes, weights).estimators_
         self._mean = ranks.mean(axis=0, dtype=np.float64)
@@ -71,14 +84,16 @@ class ErrorSize(RegressorMixin, BaseEstimator):
         return self
 
     def predict(self, X: Table) -> Array:
-        ranks = self._encoder.transform(self._unitless(self._reader.codes(X)))
-        ranks = np.ascontiguousarray(ranks)
-        by_trees = np.mean(
-            [t.predict(ranks, check_input=False) for t in self._trees], 0
-        )
+        ranks = self._ranks(X)
+        by_tree = [tree.predict(ranks, check_input=False) for tree in self._trees]
         standard = (ranks - self._mean) / self._scale
         by_line = np.exp(standard @ self._line.coef_ + self._line.intercept_)
-        return np.cbrt(self._booster.predict(ranks) * by_trees * by_line)
+        others = np.sqrt(np.mean(by_tree, axis=0) * by_line)
+        return np.sqrt(self._booster.predict(ranks) * others)
+
+    def _ranks(self, X: Table) -> Array:
+        codes = self._unitless(self._reader.codes(X))
+        return np.ascontiguousarray(self._encoder.transform(codes))
 
     def _unitless(self, codes: Array) -> Array:
         """Drop the last digits, by which a change of units would move the ranks."""
