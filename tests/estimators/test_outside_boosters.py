@@ -106,7 +106,9 @@ def test_a_table_as_it_comes_in_every_regressor(messy, name, cv):
     ]:
         model.set_params(cv=cv, random_state=0).fit(X[:220], y[:220])
         assert model.score(X[220:], y[220:]) > 0.6  # without the text, near 0
-        assert model.erm_estimator_.score(X[220:], y[220:]) > 0.6  # without the text, near 0
+        assert (
+            model.erm_estimator_.score(X[220:], y[220:]) > 0.6
+        )  # without the text, near 0
         assert_allclose(*(model.predict(X.assign(text=v)) for v in ("east", None)))
 
 

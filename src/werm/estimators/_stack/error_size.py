@@ -36,8 +36,8 @@ _TREES = {
 class ErrorSize(RegressorMixin, BaseEstimator):
     """The mean of a positive y, such as the absolute residual, from three unlike fits.
 
-    Boosting, extra trees and a line each estimate it from the ranks of the columns,
-    and their geometric mean is used, in which the boosting counts twice.
+    A line, boosting that starts from that line, and extra trees each estimate it from
+    the ranks of the columns. In their geometric mean, the boosting counts twice.
     """
 
     def __init__(self, random_state: int) -> None:
@@ -64,32 +64,38 @@ class ErrorSize(RegressorMixin, BaseEstimator):
             self._unitless(codes), self._reader.is_category, sizes, weights, seed
         )
 
-        held_out = {}
+        self._mean = ranks.mean(axis=0, dtype=np.float64)
+        self._scale = ranks.std(axis=0, dtype=np.float64).clip(min=0.01)
+        self._scale[-_N_OWN:] /= 3  # the penalty then holds these back less
+        self._line = GammaRegressor(alpha=100 / len(y), solver="newton-cholesky")
+        self._line.fit((ranks - self._mean) / self._scale, sizes, weights)
+        forest = ExtraTreesRegressor(random_state=seed, **for_rows(len(y), _TREES))
+        self._trees = forest.fit(ranks, sizes, weights).estimators_
+
+        # From a constant, it would stop long before it reached the smallest errors.
+        held_out = {"sample_weight_val": sample_weight_val}
         if y_val is not None:
-            held_out = {"X_val": self._ranks(X_val), "y_val": y_val.round(5) + _FLOOR}
+            new = held_out["X_val"] = self._ranks(X_val)
+            held_out["y_val"] = (y_val.round(5) + _FLOOR) / self._by_line(new)
         self._booster = BoostedRegressor(
             "poisson",
             l2_regularization=10.0,
             n_iter_no_change=5,
             random_state=seed,
             **for_rows(len(y), _BOOSTING),
-        ).fit(ranks, sizes, weights, sample_weight_val=sample_weight_val, **held_out)
-        forest = ExtraTreesRegressor(random_state=seed, **for_rows(len(y), _TREES))
-        self._trees = forest.fit(ranks, sizes, weights).estimators_
-        self._mean = ranks.mean(axis=0, dtype=np.float64)
-        self._scale = ranks.std(axis=0, dtype=np.float64).clip(min=0.01)
-        self._scale[-_N_OWN:] /= 3  # the penalty then holds these back less
-        self._line = GammaRegressor(alpha=100 / len(y), solver="newton-cholesky")
-        self._line.fit((ranks - self._mean) / self._scale, sizes, weights)
+        ).fit(ranks, sizes / self._by_line(ranks), weights, **held_out)
         return self
 
     def predict(self, X: Table) -> Array:
         ranks = self._ranks(X)
         by_tree = [tree.predict(ranks, check_input=False) for tree in self._trees]
+        by_line = self._by_line(ranks)
+        by_boosting = by_line * self._booster.predict(ranks)
+        return np.sqrt(by_boosting * np.sqrt(np.mean(by_tree, axis=0) * by_line))
+
+    def _by_line(self, ranks: Array) -> Array:
         standard = (ranks - self._mean) / self._scale
-        by_line = np.exp(standard @ self._line.coef_ + self._line.intercept_)
-        others = np.sqrt(np.mean(by_tree, axis=0) * by_line)
-        return np.sqrt(self._booster.predict(ranks) * others)
+        return np.exp(standard @ self._line.coef_ + self._line.intercept_)
 
     def _ranks(self, X: Table) -> Array:
         codes = self._unitless(self._reader.codes(X))
