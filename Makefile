@@ -11,7 +11,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 READY := $(VENV)/.ready
 # Without --all, a failed build would pass on its second run.
 BUILD := $(BIN)/jupyter-book build . --all -W -n --keep-going
-BENCH ?= stack stack_large conformal serving sources coefficients classifiers paper_figures blending interval_level peers speed threads scale stack_scale chapters
+BENCH ?= stack stack_large boosters conformal serving sources effects classifiers paper_figures blending interval_level peers speed threads scale stack_scale chapters
 
 .PHONY: book chapter test test-site test-install lint bench headline clean
 
@@ -43,7 +43,8 @@ lint: $(READY)
 bench: export WERM_CHECK_CLAIMS := 1
 bench: $(READY)
 	$(INSTALL) --editable ".[bench]"
-	set -e; for name in $(BENCH); do echo "== $$name"; $(BIN)/python benchmarks/$$name.py; done
+	failed=; for name in $(BENCH); do echo "== $$name"; $(BIN)/python benchmarks/$$name.py || failed="$$failed $$name"; done; \
+	test -z "$$failed" || { echo "Failed:$$failed"; exit 1; }
 
 # Copies the frame that the built index page opens with to where the README shows it.
 headline:

@@ -3,22 +3,31 @@
 import joblib
 import numpy as np
 import pandas as pd
+from claims import fail_on_a_miss, hold
 from real_data import REGRESSION, UNSEEN, encoded, geometric_mean, splits
 from sklearn.linear_model import Ridge
-from timing import report
 
 from werm import BlendedERMRegressor
 from werm.learners import BoostedRegressor
 from werm.selective import selective_risk
 
 COVERAGES = [0.1, 0.3, 0.5, 1.0]
+# Each has its published mean at coverage 0.3, on the six tables and on the others.
 LEARNERS = {
-    "Ridge": (encoded(Ridge()), 0.75),
-    "default boosting": (None, 0.90),
+    "Ridge": (encoded(Ridge()), 0.748, 0.793),
+    "default boosting": (None, 0.896, 0.941),
     # A control, since the ratio depends on the baseline as much as on the weights.
     "boosting with scikit-learn's settings": (
-        BoostedRegressor(learning_rate=0.1, max_leaf_nodes=31, min_samples_leaf=20),
-        0.90,
+        BoostedRegressor(
+            learning_rate=0.1,
+            max_iter=100,
+            max_leaf_nodes=31,
+            min_samples_leaf=20,
+            max_features=1.0,
+            early_stopping=False,
+        ),
+        0.932,
+        0.914,
     ),
 }
 
@@ -37,7 +46,7 @@ def ratios(learner, table, n_splits):
 
 if __name__ == "__main__":
     for title, tables, n_splits in [("", REGRESSION, 8), ("other tables, ", UNSEEN, 4)]:
-        for name, (learner, target) in LEARNERS.items():
+        for name, (learner, *published) in LEARNERS.items():
             tasks = (
                 joblib.delayed(ratios)(learner, table, n_splits) for table in tables
             )
@@ -49,6 +58,7 @@ if __name__ == "__main__":
             result.loc["geometric mean"] = result.apply(geometric_mean)
             print(f"{title}{name}\n{result.round(3)}")
             print("unblended:", unblended.apply(geometric_mean).round(3).to_dict())
-            if tables is REGRESSION:
-                report("mean at 0.3", result.loc["geometric mean", 0.3], at_most=target)
-            report("worst ratio", result.max(axis=None), at_most=1.03)
+            mean = result.loc["geometric mean", 0.3]
+            hold(f"{title}{name}, at 0.3", mean, published[tables is UNSEEN])
+            print(f"worst: {result.max(axis=None):.3f}")
+    fail_on_a_miss()

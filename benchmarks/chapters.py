@@ -12,8 +12,8 @@ from pathlib import Path
 
 import nbformat
 import psutil
+from claims import fail_on_a_miss, hold_limit
 from nbclient import NotebookClient
-from timing import report
 
 BOOK = Path(__file__).parents[1] / "book"
 
@@ -47,5 +47,6 @@ if __name__ == "__main__":
         BOOK.glob("*.ipynb")
     ):
         seconds, gigabytes = run(path)
-        report(f"{path.stem}, seconds", seconds, at_most=90)
-        report(f"{path.stem}, GB", gigabytes, at_most=1)
+        hold_limit(f"{path.stem}, seconds", seconds, 90)
+        hold_limit(f"{path.stem}, GB", gigabytes, 1)
+    fail_on_a_miss()

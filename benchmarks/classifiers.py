@@ -3,7 +3,9 @@
 import joblib
 import numpy as np
 import pandas as pd
+from claims import fail_on_a_miss, hold
 from real_data import CLASSIFICATION, encoded, geometric_mean, split
+from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import (
     ExtraTreesClassifier,
     HistGradientBoostingClassifier,
@@ -11,10 +13,16 @@ from sklearn.ensemble import (
     VotingClassifier,
 )
 from sklearn.linear_model import LogisticRegression
-from timing import report
+from sklearn.metrics import log_loss
 
 from werm import WeightedERMClassifier
+from werm.learners import BoostedClassifier
 from werm.selective import augrc, aurc
+
+PUBLISHED = {
+    "AURC": {"ensemble": 0.91, "BoostedClassifier": 0.9, "WeightedERMClassifier": 0.9},
+    "log-loss": {"BoostedClassifier": 0.9, "WeightedERMClassifier": 0.9},
+}
 
 
 def models(seed):
@@ -43,7 +51,10 @@ def models(seed):
         "ensemble": encoded(
             VotingClassifier(members, voting="soft", weights=[3, 2, 1])
         ),
+        "BoostedClassifier": BoostedClassifier(random_state=seed),
         "WeightedERMClassifier": WeightedERMClassifier(random_state=seed),
+        "logistic": encoded(LogisticRegression(max_iter=1000)),
+        "constant": DummyClassifier(),
     }
 
 
@@ -57,6 +68,8 @@ def measure(table, seed):
         else:
             margin = np.diff(np.sort(model.predict_proba(X_test))[:, -2:])[:, 0]
         areas = {"AURC": aurc(wrong, margin), "AUGRC": augrc(wrong, margin)}
+        areas["error"] = wrong.mean()
+        areas["log-loss"] = log_loss(y_test, model.predict_proba(X_test))
         rows.append({"method": name, "table": table[1], **areas})
     return rows
 
@@ -69,7 +82,7 @@ if __name__ == "__main__":
     )
     rows = [row for rows in joblib.Parallel(n_jobs=-1)(tasks) for row in rows]
     means = pd.DataFrame(rows).groupby(["table", "method"], sort=False).mean().unstack()
-    for area in ("AURC", "AUGRC"):
+    for area in ("AURC", "AUGRC", "error", "log-loss"):
         ratios = means[area].div(means[area, "forest"], axis=0).drop(columns="forest")
         summary = {
             "geometric mean": ratios.apply(geometric_mean),
@@ -77,6 +90,10 @@ if __name__ == "__main__":
             "wins": (ratios < 1).sum(),
         }
         ratios_and_summary = pd.concat([ratios, pd.DataFrame(summary).T])
-        print(f"{area} over the forest's\n{ratios_and_summary.round(3)}")
-        if area == "AURC":
-            report("the ensemble", geometric_mean(ratios["ensemble"]), at_most=0.93)
+        print(f"{area} over the forest's\n{ratios_and_summary.round(3).to_string()}")
+        for name, published in PUBLISHED.get(area, {}).items():
+            hold(f"{name}, {area}", geometric_mean(ratios[name]), published)
+    losses = means["log-loss"].rdiv(means["log-loss", "BoostedClassifier"], axis=0)
+    hold("the booster over a constant, at worst", losses["constant"].max(), 0.72)
+    hold("over logistic regression", geometric_mean(losses["logistic"]), 0.83)
+    fail_on_a_miss()

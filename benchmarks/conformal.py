@@ -6,11 +6,11 @@ import warnings
 import joblib
 import numpy as np
 import pandas as pd
+from claims import fail_on_a_miss, hold
 from mapie.regression import CrossConformalizedQuantileRegressor
 from real_data import HELD_BACK, TUNED_ON, geometric_mean, split
 from rivals import lightgbm_model, one_hot, stopped_lightgbm
 from sklearn.dummy import DummyRegressor
-from timing import report
 
 from werm import StackedERMRegressor
 from werm.selective import ConformalRegressor, selective_risk
@@ -75,7 +75,9 @@ def print_results(rows):
             f"{name}: score {geometric_mean(ratios):.3f}, {(ratios < 1).sum()} wins, "
             f"median {ratios.median():.2f}; {part.mean()[:4].round(3).to_dict()}"
         )
-    report("interval score over MAPIE's", geometric_mean(means["ratio"]), at_most=0.85)
+    hold("interval score over MAPIE's", geometric_mean(means["ratio"]), 0.85)
+    hold("share of all rows covered", means["all rows"].mean(), 0.909, 0.005)
+    hold("of the surest 30%", means["surest 30%"].mean(), 0.918, 0.005)
 
 
 if __name__ == "__main__":
@@ -85,3 +87,4 @@ if __name__ == "__main__":
         for seed in range(3)
     )
     print_results(joblib.Parallel(n_jobs=-1)(tasks))
+    fail_on_a_miss()

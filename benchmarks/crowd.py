@@ -12,11 +12,11 @@ from pathlib import Path
 import joblib
 import numpy as np
 import pandas as pd
+from claims import fail_on_a_miss, hold
 from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from timing import report
 
 from werm import WermWarning
 from werm.model_selection import VFoldSearchCV
@@ -86,15 +86,12 @@ def hits(labels, test, seed):
     )
 
 
-def print_results(title, right):
+def print_results(title, right, accuracy):
     """The errors are over test songs, each averaged over the draws first."""
     gains = (1.0 * right).rsub(1.0 * right[OURS], axis=0)
     columns = {"accuracy": right.mean(), "our gain": gains.mean(), "error": gains.sem()}
     print(title, pd.DataFrame(columns).round(3), sep="\n")
-    report("gain over ERM", gains["ERM"].mean(), at_least=0.05)
-    report(
-        "gain over the best control", gains.drop(columns=OURS).mean().min(), at_least=0
-    )
+    hold(f"{title}, accuracy", right[OURS].mean(), accuracy, 0.01)
 
 
 if __name__ == "__main__":
@@ -104,9 +101,10 @@ if __name__ == "__main__":
     labels, test = (
         pd.read_csv(folder / f"music_genre_{n}.csv") for n in ("mturk", "test")
     )
-    print_results("All labels", hits(labels, test, 0))
+    print_results("All labels", hits(labels, test, 0), 0.693)
     draws = joblib.Parallel(n_jobs=-1)(
         joblib.delayed(hits)(labels.groupby("id").sample(random_state=seed), test, seed)
         for seed in range(20)
     )
-    print_results("One label a song", pd.concat(draws).groupby(level=0).mean())
+    print_results("One label a song", pd.concat(draws).groupby(level=0).mean(), 0.609)
+    fail_on_a_miss()

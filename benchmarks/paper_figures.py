@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from claims import fail_on_a_miss, hold
 from sklearn.linear_model import LogisticRegression
 
 from werm import InverseVariance, Margin, WeightedERMClassifier, WeightedERMRegressor
@@ -10,6 +11,7 @@ from werm.experiments import replicate
 from werm.learners import TorchMLPClassifier, TorchMLPRegressor
 
 COVERAGES = np.arange(1, 10) / 10
+PUBLISHED = {"regression": 0.0017, "classification": 0.0044}
 
 
 def regression(rng):
@@ -50,4 +52,9 @@ if __name__ == "__main__":
     for experiment in (regression, half_trained_regression, classification):
         runs = replicate(experiment, 10, random_state=0)
         print(experiment.__name__)
-        print(runs.groupby("coverage")[["erm", "weighted"]].mean().round(5))
+        print(means := runs.groupby("coverage")[["erm", "weighted"]].mean().round(5))
+        if published := PUBLISHED.get(experiment.__name__):
+            hold(
+                "the worst coverage", means["weighted"].max(), published, published / 4
+            )
+    fail_on_a_miss()

@@ -1,9 +1,11 @@
 """Accuracy and time against NGBoost and scikit-learn's MLPs, on one thread each."""
 
+import time
 import warnings
 from functools import partial
 
 import numpy as np
+from claims import fail_on_a_miss, hold, hold_speed_up
 from ngboost import NGBRegressor
 from real_data import CLASSIFICATION, REGRESSION, encoded, geometric_mean, splits
 from sklearn.compose import TransformedTargetRegressor
@@ -11,7 +13,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
-from timing import report, timed
+from timing import timed
 
 from werm import InverseVariance, WeightedERMRegressor
 from werm.dgp import SineRegression
@@ -20,7 +22,7 @@ from werm.selective import selective_risk
 
 
 def timed_fit(model, X, y):
-    return timed(lambda: model.fit(X, y))
+    return timed(lambda: model.fit(X, y), time.process_time)
 
 
 def sklearn_mlp(random_state, **params):
@@ -28,7 +30,7 @@ def sklearn_mlp(random_state, **params):
     return TransformedTargetRegressor(mlp, transformer=StandardScaler())
 
 
-def against_ngboost(n_rows, n_splits):
+def against_ngboost(n_rows, n_splits, error, speed_up):
     print(f"NGBoost, on up to {n_rows:,} rows of each table")
     ratios = []
     for table in REGRESSION:
@@ -49,8 +51,8 @@ def against_ngboost(n_rows, n_splits):
         ratios.append(totals[0] / totals[1])
         print(f"  {table[1]}: error and time over NGBoost's {ratios[-1].round(2)}")
     errors, times = np.transpose(ratios)
-    report("error at 0.3 over NGBoost's", geometric_mean(errors), at_most=0.8)
-    report("speed-up over NGBoost", 1 / geometric_mean(times), at_least=5)
+    hold("error at 0.3 over NGBoost's", geometric_mean(errors), error)
+    hold_speed_up("speed-up over NGBoost", 1 / geometric_mean(times), speed_up)
 
 
 def paper_experiment():
@@ -87,18 +89,20 @@ def paper_experiment():
         totals[0] += risk(ours.predict(X_test), ours.score_samples(X_test)), seconds
 
         scale = StandardScaler().fit(X).transform
-        seconds, (fit, variance) = timed(partial(three_sklearn_fits, scale(X), y, seed))
+        seconds, (fit, variance) = timed(
+            partial(three_sklearn_fits, scale(X), y, seed), time.process_time
+        )
         Z = scale(X_test)
         totals[1] += risk(fit.predict(Z), -variance.predict(Z)), seconds
     print(f"  risk and seconds, ours first: {(totals / 5).round(5).tolist()}")
-    report("risk at 0.1 over MLPRegressor's", totals[0, 0] / totals[1, 0], at_most=0.1)
-    report("speed-up over MLPRegressor", totals[1, 1] / totals[0, 1], at_least=2)
+    hold("risk at 0.1 over MLPRegressor's", totals[0, 0] / totals[1, 0], 0.011, 0.005)
+    hold_speed_up("speed-up over MLPRegressor", totals[1, 1] / totals[0, 1], 2.0)
 
 
 def mlps_on_real_tables():
-    for tables, ours, peer, loss in [
-        (REGRESSION, TorchMLPRegressor, sklearn_mlp, lambda p, y: (p - y) ** 2),
-        (CLASSIFICATION[:3], TorchMLPClassifier, MLPClassifier, np.not_equal),
+    for tables, ours, peer, loss, published in [
+        (REGRESSION, TorchMLPRegressor, sklearn_mlp, lambda p, y: (p - y) ** 2, 0.91),
+        (CLASSIFICATION[:3], TorchMLPClassifier, MLPClassifier, np.not_equal, 0.99),
     ]:
         ratios = []
         for table in tables:
@@ -110,10 +114,10 @@ def mlps_on_real_tables():
                 errors += [loss(fit.predict(X_test), y_test).mean() for fit in fits]
             ratios.append(errors[0] / errors[1])
             print(f"  {table[1]}: {ratios[-1]:.2f}")
-        report(
+        hold(
             f"{ours.__name__} error over scikit-learn's",
             geometric_mean(ratios),
-            at_most=1,
+            published,
         )
 
 
@@ -121,7 +125,8 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore", ConvergenceWarning)
     TorchMLPRegressor(n_steps=5).fit([[0], [1]], [0, 1])  # imports torch, untimed
     with threadpool_limits(1):
-        against_ngboost(3000, n_splits=3)
-        against_ngboost(60_000, n_splits=1)
+        against_ngboost(3000, n_splits=3, error=0.63, speed_up=5.9)
+        against_ngboost(60_000, n_splits=1, error=0.51, speed_up=7.8)
         paper_experiment()
         mlps_on_real_tables()
+    fail_on_a_miss()

@@ -3,7 +3,8 @@
 import resource
 
 import numpy as np
-from timing import best_times, report
+from claims import fail_on_a_miss, hold_cost
+from timing import best_times
 
 from werm import WeightedERMRegressor
 
@@ -26,9 +27,10 @@ if __name__ == "__main__":
     (small,) = best_times(lambda: model.fit(X[:100_000], y[:100_000]), repeats=2)
     (large,) = best_times(lambda: model.fit(X, y), repeats=1)
     print(f"seconds: {small:.1f} and {large:.1f}")
-    report("time for ten times the rows", large / small, at_most=12)
-    report(
+    hold_cost("time for ten times the rows", large / small, 10)
+    hold_cost(
         "peak memory over the data, data included",
         (peak_bytes() - imports) / X.nbytes,
-        at_most=6,
+        5.3,
     )
+    fail_on_a_miss()

@@ -1,12 +1,15 @@
 """One row's prediction, interval and verdict, and a log target's intervals."""
 
+import time
+
 import numpy as np
+from claims import fail_on_a_miss, hold, hold_cost, hold_limit
 from real_data import REGRESSION, geometric_mean, split
 from rivals import as_categories, lightgbm_model, stopped_lightgbm
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.frozen import FrozenEstimator
 from threadpoolctl import threadpool_limits
-from timing import best_times, report
+from timing import best_times
 
 from werm import StackedERMRegressor
 from werm.selective import Abstainer, ConformalRegressor
@@ -27,6 +30,7 @@ def time_over_lightgbm(table):
         lambda: gate.decide(row),
         lambda: [peer.predict(coded) for _ in range(10)],
         repeats=30,
+        clock=time.process_time,
     )
     print(f"{table[1]}: {1000 * ours:.0f} ms against {1000 * theirs:.0f} ms")
     return ours / theirs
@@ -46,13 +50,13 @@ def costliest_tenth_covered(table, seed):
 if __name__ == "__main__":
     with threadpool_limits(1):
         ratios = [time_over_lightgbm(table) for table in REGRESSION]
-        report("one row, over ten LightGBMs", geometric_mean(ratios), at_most=1.5)
+        hold_cost("one row, over ten LightGBMs", geometric_mean(ratios), 1.3)
         prices = [table for table in REGRESSION if table[2].lower().endswith("price")]
         runs = [[costliest_tenth_covered(t, seed) for seed in range(3)] for t in prices]
     shares, lowest = np.transpose(runs, (2, 0, 1))
     print(
         {t[1]: round(float(s.mean()), 3) for t, s in zip(prices, shares, strict=True)}
     )
-    report("log target, costliest tenth covered", shares.mean(), at_least=0.87)
-    report("the same", shares.mean(), at_most=0.93)
-    report("lowest limit", lowest.min(), at_least=0)
+    hold("log target, costliest tenth covered", shares.mean(), 0.916, 0.01)
+    hold_limit("tables with a limit of 0 or less", np.sum(lowest.min(axis=1) <= 0), 0)
+    fail_on_a_miss()

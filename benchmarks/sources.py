@@ -6,8 +6,8 @@ import warnings
 import joblib
 import numpy as np
 import pandas as pd
+from claims import fail_on_a_miss, hold
 from real_data import CLASSIFICATION, HELD_BACK, TUNED_ON, geometric_mean, split
-from timing import report
 
 from werm import WermWarning
 from werm.learners import BoostedClassifier, BoostedRegressor
@@ -20,6 +20,12 @@ FAULTS = {
     "9 very poor": {"classes": [0] * 3 + [0.9] * 9, "numbers": [0] * 3 + [3] * 9},
     "9 middling": {"classes": [0] * 3 + [0.35] * 9, "numbers": [0] * 3 + [0.5] * 9},
     "all alike": {"classes": [0.35] * 12, "numbers": [0.5] * 12},
+}
+PUBLISHED = {
+    "9 poor": {"classes": 0.94, "numbers": 0.85},
+    "9 very poor": {"classes": 0.85, "numbers": 0.60},
+    "9 middling": {"classes": 0.996, "numbers": 0.94},
+    "all alike": {"classes": 1.002, "numbers": 0.985},
 }
 
 
@@ -58,10 +64,6 @@ if __name__ == "__main__":
     )
     means = pd.DataFrame(rows).groupby(["task", "case", "table"], sort=False).mean()
     ratios = means["weighted"] / means["ERM"]
-    targets = {
-        "9 poor": {"classes": 0.93, "numbers": 0.6},
-        "all alike": dict.fromkeys(tables, 1.01),
-    }
     for (task, case), part in ratios.groupby(["task", "case"]):
         mean = geometric_mean(part)
         print(
@@ -71,5 +73,5 @@ if __name__ == "__main__":
         )
         floor = (means["flawless"] / means["ERM"])[part.index]
         print(f"    flawless sources would give {geometric_mean(floor):.3f}")
-        if case in targets:
-            report("    over ERM", mean, at_most=targets[case][task])
+        hold(f"{task}, {case}", mean, PUBLISHED[case][task], 0.01)
+    fail_on_a_miss()

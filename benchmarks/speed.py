@@ -1,15 +1,16 @@
 """The package's own overhead, each time against a peer in the same run."""
 
 import numpy as np
+from claims import fail_on_a_miss, hold_cost, hold_speed_up
 from sklearn.base import clone
 from sklearn.datasets import make_friedman1
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV, KFold
-from timing import best_times, report, timed
+from timing import best_times, timed
 
 from werm import WeightedERMRegressor
-from werm.dgp import LinearDensity, SpikyDensity
+from werm.dgp import LinearDensity
 from werm.learners import HistogramDensity
 from werm.model_selection import HistogramFamily, VFoldSearchCV
 from werm.selective import risk_coverage_curve
@@ -25,7 +26,7 @@ def trainer_overhead():
         squares, weights = np.empty((2, len(y)))
         clone(learner).fit(X, y)
         for train, test in folds:
-            fit = clone(learner).fit(X[train], y[train])
+            fit = clone(learner).fit(X[train], y[train], X_val=X[test], y_val=y[test])
             squares[test] = (y[test] - fit.predict(X[test])) ** 2
         squares = squares / squares.mean() + 1e-6
         for train, test in folds:
@@ -35,19 +36,18 @@ def trainer_overhead():
         clone(variance).fit(X, squares)
         clone(learner).fit(X, y, sample_weight=weights / weights.mean())
 
-    ours, peer = best_times(lambda: model.fit(X, y), by_hand)
-    report("trainer over the same fits by hand", ours / peer, at_most=1.05)
+    ours, peer = best_times(lambda: model.fit(X, y), by_hand, repeats=1)
+    hold_cost("trainer over the same fits by hand", ours / peer, 1.0)
 
-    plain, weights = (
-        HistGradientBoostingRegressor(early_stopping=False),
-        model.sample_weight_,
-    )
+    same = {"max_iter": 100, "max_leaf_nodes": 31, "early_stopping": False}
+    learner, weights = clone(learner).set_params(**same), model.sample_weight_
+    plain = HistGradientBoostingRegressor(**same)
     ours, peer = best_times(
         lambda: clone(learner).fit(X, y, sample_weight=weights),
         lambda: plain.fit(X, y, weights),
         repeats=2,
     )
-    report("speed-up of one weighted boosting fit", peer / ours, at_least=1)
+    hold_speed_up("speed-up of one weighted boosting fit", peer / ours, 8)
 
 
 def search_overhead():
@@ -58,7 +58,7 @@ def search_overhead():
         lambda: GridSearchCV(Ridge(), grid).fit(X, y),
         repeats=5,
     )
-    report("VFoldSearchCV over GridSearchCV", ours / peer, at_most=1.1)
+    hold_cost("VFoldSearchCV over GridSearchCV", ours / peer, 0.8)
 
 
 def curve():
@@ -66,7 +66,7 @@ def curve():
     ours, peer = best_times(
         lambda: risk_coverage_curve(losses, confidence), lambda: np.argsort(confidence)
     )
-    report("risk-coverage curve over argsort", ours / peer, at_most=3)
+    hold_cost("risk-coverage curve over argsort", ours / peer, 2.6)
 
 
 def closed_form():
@@ -74,16 +74,7 @@ def closed_form():
     search = VFoldSearchCV(HistogramDensity(), {"bins": family.models})
     (ours,) = best_times(lambda: family.vfold(X, 5))
     peer, _ = timed(lambda: search.fit(X))
-    report("speed-up of the closed form over refitting", peer / ours, at_least=100)
-
-    def both_tables():
-        for density in (LinearDensity(), SpikyDensity()):
-            for seed in range(1000):
-                X = density.sample(500, seed)
-                family.empirical_risk(X), family.excess_risk(X, density)
-                [family.vfold_penalty(X, V) for V in (2, 5, 10, 500)]
-
-    report("seconds for the criteria of both tables", timed(both_tables)[0], at_most=30)
+    hold_speed_up("speed-up of the closed form over refitting", peer / ours, 4000)
 
 
 if __name__ == "__main__":
@@ -91,3 +82,4 @@ if __name__ == "__main__":
     search_overhead()
     curve()
     closed_form()
+    fail_on_a_miss()

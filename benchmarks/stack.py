@@ -1,8 +1,8 @@
 """StackedERMRegressor against four rivals on 20 raw tables of up to 2,100 rows."""
 
+from claims import fail_on_a_miss, hold, hold_cost
 from real_data import HELD_BACK, TUNED_ON, geometric_mean
 from rivals import RIVALS
-from timing import report
 from versus import OURS, best_of, mean_results, print_comparisons
 
 if __name__ == "__main__":
@@ -10,17 +10,19 @@ if __name__ == "__main__":
         [*OURS, *RIVALS], TUNED_ON + HELD_BACK, 3, (2100, 5000), "forest"
     )
     print_comparisons(means, TUNED_ON)
-    stack = means.loc["stack"]
-    over_forest, over_plain = (stack / means.loc[k] for k in ("forest", "plain stack"))
-    for column, target in [(0.1, 0.88), (0.3, 0.75), (1.0, 0.86), ("seconds", 4.5)]:
-        report(
-            f"over the forest, {column}",
-            geometric_mean(over_forest[column]),
-            at_most=target,
-        )
-    over_best = (stack / best_of(means, RIVALS))[0.3]
-    report("over the best rival", geometric_mean(over_best), at_most=0.88)
-    report("over its plain stack", geometric_mean(over_plain[0.3]), at_most=0.93)
-    report(
-        "the same at worst", over_plain[[0.3, 0.5, 1.0]].max(axis=None), at_most=1.02
-    )
+    others = {"the best rival": best_of(means, RIVALS)}
+    for other, column, published in [
+        ("the best rival", 0.3, 0.90),
+        ("the best rival", 1.0, 0.96),
+        ("LightGBM", 0.3, 0.84),
+        ("forest", 0.3, 0.74),
+        ("forest", 1.0, 0.84),
+        ("plain stack", 0.3, 0.91),
+        ("plain stack", 1.0, 1.00),
+    ]:
+        baseline = others[other] if other in others else means.loc[other]
+        ratios = (means.loc["stack"] / baseline)[column]
+        hold(f"over {other}, {column}", geometric_mean(ratios), published)
+    cpu = (means.loc["stack"] / means.loc["forest"])["seconds"]
+    hold_cost("CPU over the forest's", geometric_mean(cpu), 3.8)
+    fail_on_a_miss()

@@ -1,7 +1,7 @@
 """StackedERMRegressor against three rivals on eight raw tables of up to 50,000 rows."""
 
+from claims import fail_on_a_miss, hold, hold_cost
 from real_data import LARGE_HELD_BACK, LARGE_TUNED_ON, geometric_mean
-from timing import report
 from versus import best_of, mean_results, print_comparisons, summary
 
 # NGBoost would take longer than all the rest together.
@@ -13,17 +13,28 @@ if __name__ == "__main__":
     print_comparisons(means, LARGE_TUNED_ON)
     stack = means.loc["stack"]
     print(stack[["rows", "seconds", "MB"]].round().to_string())
-    for name, rivals in [
-        ("forest or LightGBM", ["forest", "LightGBM"]),
-        ("all three", RIVALS),
+    others = {
+        "the best rival": best_of(means, RIVALS),
+        "forest or LightGBM": best_of(means, ["forest", "LightGBM"]),
+    }
+    for other, column, published in [
+        ("the best rival", 0.3, 0.92),
+        ("the best rival", 1.0, 0.99),
+        ("forest or LightGBM", 0.1, 1.0),
+        ("forest or LightGBM", 0.3, 0.89),
+        ("forest or LightGBM", 1.0, 0.99),
+        ("LightGBM", 0.3, 0.88),
+        ("forest", 0.3, 0.75),
+        ("forest", 1.0, 0.71),
+        ("plain stack", 0.3, 0.85),
+        ("plain stack", 1.0, 0.99),
     ]:
-        over_best = stack / best_of(means, rivals)
-        for coverage, target in [(0.3, 0.85), (1.0, 1.0)]:
-            title = f"over the best of {name}, {coverage}"
-            report(title, geometric_mean(over_best[coverage]), at_most=target)
-            print("   ", summary(over_best[coverage], LARGE_TUNED_ON))
-        report("the worst table, 0.3", over_best[0.3].max(), at_most=1.03)
-    over_plain, over_peer = (stack / means.loc[k] for k in ("plain stack", "LightGBM"))
-    report("over its plain stack, 0.3", geometric_mean(over_plain[0.3]), at_most=0.88)
-    report("CPU over LightGBM's", geometric_mean(over_peer["seconds"]), at_most=2.5)
-    report("MB saved, the largest", stack["MB"].max(), at_most=100)
+        ratios = (stack / (others[other] if other in others else means.loc[other]))[
+            column
+        ]
+        hold(f"over {other}, {column}", geometric_mean(ratios), published)
+        print("   ", summary(ratios, LARGE_TUNED_ON))
+    cpu = (stack / means.loc["LightGBM"])["seconds"]
+    hold_cost("CPU over LightGBM's", geometric_mean(cpu), 2.5)
+    hold_cost("MB saved, the largest", stack["MB"].max(), 58)
+    fail_on_a_miss()

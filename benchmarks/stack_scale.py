@@ -1,7 +1,8 @@
 """Time, memory and saved size of the default stack, from 20,000 to 200,000 rows."""
 
+from claims import fail_on_a_miss, hold_cost
 from scale import peak_bytes, uneven_rows
-from timing import report, timed
+from timing import timed
 from versus import saved_megabytes
 
 from werm import StackedERMRegressor
@@ -11,6 +12,7 @@ if __name__ == "__main__":
     small, _ = timed(lambda: model.fit(X[:20_000], y[:20_000]))
     large, _ = timed(lambda: model.fit(X, y))
     print(f"seconds: {small:.1f} and {large:.1f}")
-    report("time for ten times the rows", large / small, at_most=12)
-    report("peak GB, imports and data included", peak_bytes() / 1e9, at_most=2)
-    report("MB saved", saved_megabytes(model), at_most=100)
+    hold_cost("time for ten times the rows", large / small, 7.3)
+    hold_cost("peak GB, imports and data included", peak_bytes() / 1e9, 1.1)
+    hold_cost("MB saved", saved_megabytes(model), 57)
+    fail_on_a_miss()

@@ -5,9 +5,10 @@ import sys
 from contextlib import nullcontext
 from unittest import mock
 
+from claims import fail_on_a_miss, hold_cost
 from sklearn.datasets import make_friedman1
 from threadpoolctl import threadpool_limits
-from timing import best_times, report
+from timing import best_times
 
 from werm import BlendedERMRegressor
 from werm.learners import BoostedRegressor, _boosting
@@ -26,20 +27,21 @@ def small_table():
             default, single = best_times(lambda: model.fit(X, y), on_one_thread)
         finally:
             busy.kill()
-    report("2,000 rows and a busy core, over one thread", default / single, at_most=1.2)
+    hold_cost("2,000 rows and a busy core, over one thread", default / single, 1.0)
 
 
 def large_table():
     X, y = make_friedman1(100_000, 20, noise=1, random_state=0)
 
     def never_limited():
-        with mock.patch.object(_boosting, "one_thread_if_small", nullcontext):
+        with mock.patch.object(_boosting, "_threads_for", nullcontext):
             BoostedRegressor().fit(X, y)
 
     default, free = best_times(lambda: BoostedRegressor().fit(X, y), never_limited)
-    report("100,000 rows, over all threads", default / free, at_most=1.05)
+    hold_cost("100,000 rows, over all threads", default / free, 1.0)
 
 
 if __name__ == "__main__":
     small_table()
     large_table()
+    fail_on_a_miss()

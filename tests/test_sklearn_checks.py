@@ -119,7 +119,7 @@ def expected_failures(estimator):
         reason = "The random halves differ when rows are repeated."
     elif type(estimator) in (STACKED["boosting"], STACKED["ridge"]):
         reason = "The booster counts rows, not weight, and the ridge draws rows."
-    elif isinstance(estimator, BoostedRegressor) or (
+    elif isinstance(estimator, BoostedRegressor | BoostedClassifier) or (
         "weight_fit" in params and params["estimator"] is None
     ):
         reason = "Boosting counts rows, not weight, towards a leaf's minimum size."

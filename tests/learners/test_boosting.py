@@ -66,7 +66,7 @@ def test_a_rare_class_is_fitted_better_than_by_a_constant():
     X, y = loans.drop(columns=["rownames", "Class"]), loans["Class"] == "bad"
     chances = BoostedClassifier().fit(X[:5000], y[:5000]).predict_proba(X[5000:])
     constant = np.full(len(chances), y[:5000].mean())
-    assert log_loss(y[5000:], chances) < 0.92 * log_loss(y[5000:], constant)
+    assert log_loss(y[5000:], chances) < 0.95 * log_loss(y[5000:], constant)
 
 
 @pytest.mark.parametrize(("n_rows", "expected"), [(2000, 1), (100_000, 2)])

@@ -35,9 +35,9 @@ _FOR_NUMBERS = {
 }
 _FOR_CLASSES = _FOR_NUMBERS | {
     "learning_rate": (0.08, 0.08, 0.1, 0.1, 0.2),
-    "max_leaf_nodes": (4, 8, 24, 48, 128),
-    "min_samples_leaf": (10, 10, 20, 20, 20),
-    "l2_regularization": (5.0, 5.0, 5.0, 5.0, 5.0),
+    "max_leaf_nodes": (4, 8, 8, 24, 128),
+    "min_samples_leaf": (5, 10, 20, 20, 20),
+    "l2_regularization": (5.0, 10.0, 10.0, 10.0, 10.0),
     "max_features": (0.3, 0.3, 0.5, 0.7, 0.7),
     "n_iter_no_change": (10, 10, 12, 20, 10),
 }
@@ -153,7 +153,7 @@ class _Trees:
         if sample.classes is None:
             kind, self.limits = HistGradientBoostingRegressor, sample.y_limits
             if settings["loss"] not in ("gamma", "poisson"):
-                self.centre, self.unit, y = standardised(y)
+                self.centre, self.unit, y = standardised(y, sample.counts)
             targets = y
         else:
             kind = HistGradientBoostingClassifier
@@ -185,14 +185,15 @@ class _Trees:
             self.model.fit(codes, y, weights if np.ptp(weights) else None, **more)
 
 
-def standardised(y: Array) -> tuple[float, float, Array]:
+def standardised(y: Array, counts: Array) -> tuple[float, float, Array]:
     """Return the median, the usual distance from it, and y in those terms.
 
     The last digits are dropped, by which a change of units would break trees' ties.
     """
-    centre = float(np.quantile(y, 0.5, method="lower"))
+    centre = float(np.quantile(y, 0.5, weights=counts, method="inverted_cdf"))
     apart = np.abs(y - centre)
-    unit = float(np.median(apart[apart > 0])) if apart.any() else 0.0
+    counts = counts * (apart > 0) if apart.any() else counts
+    unit = float(np.quantile(apart, 0.5, weights=counts, method="inverted_cdf"))
     return centre, unit, ((y - centre) / (unit or 1)).round(5)
 
 

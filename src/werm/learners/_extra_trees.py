@@ -51,7 +51,9 @@ class ExtraTrees(TableRegressor):
             sample.X, self._reader.is_category, sample.y, sample.counts, self._seed
         )
         forest = ExtraTreesRegressor(**settings | {"random_state": self._seed})
-        self._trees = forest.fit(ranks, sample.y, sample.counts).estimators_
+        # Whole numbers stay whole, so that they break ties as repeated rows would.
+        weights = (sample.counts / sample.counts.min()).astype(np.float32)
+        self._trees = forest.fit(ranks, sample.y, weights).estimators_
         return self
 
     def predict(self, X: Table, return_std: bool = False) -> Any:

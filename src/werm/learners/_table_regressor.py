@@ -23,7 +23,7 @@ class TableRegressor(RegressorMixin, BaseEstimator):
         """Return the codes of X, with y and weights whose units do not matter."""
         given = counted_rows(X, y, weights, target="numbers")
         self._reader, self._seed = TableReader(given.X), draw_seed(self.random_state)
-        self._centre, self._unit, y = standardised(given.y)
+        self._centre, self._unit, y = standardised(given.y, given.counts)
         self._limits = given.y_limits
         record_columns(self, given.X)
         weights = (given.counts / given.counts.mean()).astype(np.float32).astype(float)
