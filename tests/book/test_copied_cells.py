@@ -8,7 +8,7 @@ import pytest
 from notebooks import CHAPTERS, ROOT, code_cells, source
 
 pytestmark = pytest.mark.site
-NOT_A_TABLE = re.compile(r"# (or )?your own (arrays|network|sample|series)")
+NOT_A_TABLE = re.compile(r"# (or )?your own (arrays|network|rows|sample|series)")
 OWN_TABLE = re.compile(r"^(\w+, \w+) = .*# put your own.*$", re.M)
 MESSY_TABLE = """
 import numpy

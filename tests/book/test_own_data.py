@@ -235,3 +235,39 @@ def test_a_separable_target_gets_words_and_not_nan(run, sales, capsys):
     printed = capsys.readouterr().out
     assert "ERM made no errors" in printed
     assert "nan" not in printed
+
+
+@pytest.mark.parametrize(
+    ("spell", "setting"),
+    [
+        (
+            lambda size: size.map(lambda v: f"{v:.3f}".replace(".", ",")),
+            {"decimal": ","},
+        ),
+        (lambda size: size.map("{:,.1f}".format), {"thousands": ","}),
+    ],
+)
+def test_a_feature_in_another_spelling_is_named_and_can_be_set(
+    run, sales, spell, setting
+):
+    sizes = 4000 * sales["Size"]
+    table = sales.assign(Size=spell(sizes), Sold=np.arange(240))
+    text = table.to_csv(index=False, sep=";")
+    with pytest.raises(ValueError, match=r"'size'.*decimal, thousands or dayfirst"):
+        run(text, "trainer = ")
+    names = run(text, "trainer = ", FORMAT=FORMAT | setting)
+    np.testing.assert_allclose(names["X"]["size"], sizes)
+
+
+def test_dates_in_an_unsettled_order_are_named_and_can_be_set(run, sales):
+    months = pd.date_range("2000-01-01", periods=240, freq="MS")
+    text = sales.assign(Day=months).to_csv(index=False, date_format="%d/%m/%Y")
+    with pytest.raises(
+        ValueError, match=r"'day'.*either way round.*dayfirst in FORMAT"
+    ):
+        run(text, "trainer = ")
+    names = run(text, "trainer = ", FORMAT=FORMAT | {"dayfirst": True})
+    assert names["X"]["day"].tolist() == months.tolist()
+    text = sales.to_csv(index=False, date_format="%d/%m/%Y")
+    with pytest.raises(ValueError, match="Correct day, or dayfirst"):
+        run(text, "trainer = ", FORMAT=FORMAT | {"dayfirst": False})

@@ -9,6 +9,7 @@ from werm.dgp._classification import (
     NoisyMixture,
     PowerMargin,
     ThresholdTrap,
+    TsybakovTrap,
 )
 from werm.dgp._densities import LinearDensity, SpikyDensity
 from werm.dgp._regression import BoundedRegression, LocationScale, SineRegression
@@ -23,4 +24,5 @@ __all__ = [
     "SineRegression",
     "SpikyDensity",
     "ThresholdTrap",
+    "TsybakovTrap",
 ]

@@ -145,6 +145,59 @@ class ThresholdTrap(_BinaryProcess):
 
 
 @dataclass(frozen=True)
+class TsybakovTrap(_BinaryProcess):
+    """A trap whose noisy rows are as scarce as Tsybakov's condition asks.
+
+    The one feature takes three values. At 1 the margin is ``gamma``, and the mass is
+    ``gamma ** exponent``. So the chance of a margin of u or less is at most
+    ``u ** exponent``. At 0 the label is always 1. The other rows are at -1, with label
+    0. The chapter :doc:`/book/open-questions` uses it.
+
+    Parameters
+    ----------
+    gamma : float in (0, 1), default=0.1
+        The margin of the noisy rows.
+    clean_mass : float, default=0.01
+        The probability of the clean point at 0.
+    exponent : float, default=1.0
+        The exponent of Tsybakov's condition.
+
+    See Also
+    --------
+    werm.theory.tsybakov_bound : The plain risk that a weighted risk implies.
+
+    Examples
+    --------
+    >>> from werm.dgp import TsybakovTrap
+    >>> TsybakovTrap(gamma=0.2, exponent=2).masses
+    array([0.95, 0.01, 0.04])
+    """
+
+    gamma: float = 0.1
+    clean_mass: float = 0.01
+    exponent: float = 1.0
+
+    def __post_init__(self) -> None:
+        check_number(self.gamma, "gamma", 0, 1)
+        check_number(self.exponent, "exponent", 0)
+        check_number(self.clean_mass, "clean_mass", 0, 1 - self.gamma**self.exponent)
+
+    @property
+    def masses(self) -> Array:
+        """The probabilities of -1, 0 and 1."""
+        noisy = self.gamma**self.exponent
+        return np.array([1 - self.clean_mass - noisy, self.clean_mass, noisy])
+
+    def _draw_features(self, n: int, rng: np.random.Generator) -> Array:
+        return rng.choice([-1.0, 0.0, 1.0], (n, 1), p=self.masses)
+
+    def eta(self, X: ArrayLike) -> Array:
+        """Return the probability that y is 1 given x."""
+        x = only_feature(X)
+        return np.select([x < -0.5, x < 0.5], [0.0, 1.0], (1 + self.gamma) / 2)
+
+
+@dataclass(frozen=True)
 class HiddenSigns(_BinaryProcess):
     """A hard case for every learner, after Zhang et al. (2024), appendix A.6.
 
