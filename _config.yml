@@ -19,6 +19,8 @@ sphinx:
     api_pages: book/_ext
     downloads: book/_ext
     labelled_axes: book/_ext
+    problem_sets: book/_ext
+    redirects: book/_ext
     repository_buttons: book/_ext
     result_boxes: book/_ext
     run_chapters: book/_ext
@@ -42,6 +44,8 @@ sphinx:
       - api_pages
       - downloads
       - labelled_axes
+      - problem_sets
+      - redirects
       - repository_buttons
       - result_boxes
       - run_chapters

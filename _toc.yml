@@ -5,38 +5,41 @@ parts:
     chapters:
       - file: book/start-here
       - file: book/install
-  - caption: Weighted ERM
+      - file: book/teachers
+  - caption: "The course: weighted ERM"
     chapters:
       - file: book/why-weights
+        title: Why weights help (§1–3)
       - file: book/proof
       - file: book/thresholds
       - file: book/classification
+        title: Classification (§4.1, §5.2)
       - file: book/erm-fails
+        title: Where ERM provably fails (§4.1)
       - file: book/regression
+        title: Regression (§4.2, §5.1)
       - file: book/general-case
+        title: The general case (§4.3)
+      - file: book/open-questions
+        title: The paper's open questions (§6)
       - file: book/beyond
-      - file: book/limits
-  - caption: V-fold cross-validation
+  - caption: "The course: cross-validation"
     chapters:
       - file: book/cross-validation
       - file: book/choosing-v
       - file: book/tuning
-  - caption: On real tables
+  - caption: "The course: real data"
     chapters:
-      - file: book/stacking
       - file: book/real-data
-  - caption: Where weighting pays most
-    chapters:
+      - file: book/stacking
       - file: book/sources
       - file: book/coefficients
-  - caption: From a prediction to a decision
+  - caption: How to
     chapters:
+      - file: book/own-data
       - file: book/abstention
       - file: book/intervals
       - file: book/ordered-data
-  - caption: Your own work
-    chapters:
-      - file: book/own-data
       - file: book/own-network
       - file: book/scaling
   - caption: Reference

@@ -56,7 +56,12 @@ def test_public_parts_lend_few_private_names():
         for name in imports(path)
         if re.match(rf"werm\.(?!{part}\.)[a-z]\w+\._", name)
     }
-    assert borrowed == {"learners._boosting", "weights._contract", "weights._sources"}
+    assert borrowed == {
+        "learners._boosting",
+        "learners._forest",
+        "weights._contract",
+        "weights._sources",
+    }
 
 
 def test_the_api_page_lists_the_public_names_and_no_others():

@@ -18,7 +18,10 @@ jobs:
       - uses: actions/checkout@v6
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.11"
+          # The last is the default, and the first is for the newest libraries.
+          python-version: |
+            3.12
+            3.11
       - run: bash .ci/run
       - uses: actions/upload-pages-artifact@v5
         with:

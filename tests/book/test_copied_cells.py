@@ -10,6 +10,16 @@ from notebooks import CHAPTERS, ROOT, code_cells, source
 pytestmark = pytest.mark.site
 NOT_A_TABLE = re.compile(r"# (or )?your own (arrays|network|rows|sample|series)")
 OWN_TABLE = re.compile(r"^(\w+, \w+) = .*# put your own.*$", re.M)
+WITHOUT_TORCH = """
+import sys
+
+class NoTorch:
+    def find_spec(name, *_):
+        if name == "torch":
+            raise ModuleNotFoundError(name)
+
+sys.meta_path.insert(0, NoTorch)
+"""
 MESSY_TABLE = """
 import numpy
 import pandas
@@ -36,7 +46,8 @@ def test_last_cell_stands_alone_and_takes_a_messy_table(path, tmp_path):
     own, invited = OWN_TABLE.subn(rf"\1 = messy_table({'Classifier' in code})", code)
     # An invitation in other words would go untried.
     assert "your own" not in NOT_A_TABLE.sub("", own)
-    run_alone(code + MESSY_TABLE + own if invited else code, tmp_path)
+    code = code + MESSY_TABLE + own if invited else code
+    run_alone(code if "torch" in code.lower() else WITHOUT_TORCH + code, tmp_path)
 
 
 def test_readme_example_runs(tmp_path):

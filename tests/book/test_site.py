@@ -185,14 +185,16 @@ def test_a_wide_table_in_the_text_becomes_a_list_with_its_headings(page):
 
 def test_menu(page):
     page.goto("book/start-here.html")
-    link = page.locator(".bd-sidebar-primary").get_by_role("link", name="Limits")
+    link = page.locator(".bd-sidebar-primary").get_by_role(
+        "link", name="The general case"
+    )
     toggle = page.locator(".primary-toggle:visible")
     if page.viewport_size["width"] == WIDTHS["desktop"]:
         toggle.click()
         expect(link).not_to_be_in_viewport()
     toggle.click()
     link.click()
-    expect(page.locator("article h1")).to_contain_text("Limits")
+    expect(page.locator("article h1")).to_contain_text("The general case")
 
 
 def test_search(page):
@@ -201,7 +203,8 @@ def test_search(page):
     field = page.locator("input[type=search]:visible")
     field.fill("Tsybakov")
     field.press("Enter")
-    expect(page.locator("#search-results a", has_text="Limits").first).to_be_visible()
+    found = page.locator("#search-results a", has_text="open questions")
+    expect(found.first).to_be_visible()
 
 
 @pytest.mark.parametrize(
@@ -423,3 +426,20 @@ def test_local_links_resolve():
             if not target.exists() or (anchor and not soup(target).find(id=anchor)):
                 broken.append((path.name, link.geturl()))
     assert broken == []
+
+
+def test_an_old_address_redirects(page):
+    page.goto("book/limits.html", wait_until="commit")
+    expect(page.locator("article h1")).to_contain_text("open questions")
+    settle(page)
+
+
+def test_problem_sets_hold_the_exercises_and_no_solutions():
+    sets = soup(SITE / "book/teachers.html").select("#problem-sets > section")
+    chapters = [chapter for each in sets for chapter in each.select("section")]
+    assert (len(sets), len(chapters)) == (4, 12)
+    for chapter in chapters:
+        own = soup(SITE / "book" / chapter.h4.a["href"].partition("#")[0])
+        solutions = own.find_all("p", "admonition-title", string="Solution")
+        assert len(chapter.select("p > strong")) == len(solutions) >= 2
+        assert "(routine)" in chapter.text and not chapter.select(".admonition")

@@ -1,10 +1,14 @@
+import pickle
+
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.model_selection import GridSearchCV
 
 from werm.learners import stack_learners
 from werm.learners._boosting import SIZES, for_rows
+from werm.learners._forest import Forest
 
 NAMES = [name for name, _ in stack_learners()]
 
@@ -35,7 +39,8 @@ def test_each_can_be_tuned(linear):
 def test_boosting_stops_on_the_rows_that_it_is_given(linear):
     X, y = linear
     lengths = [
-        learner("boosting").fit(X, y, X_val=X, y_val=each).n_iter_ for each in (-y, y)
+        learner("boosting", n_iter_no_change=7).fit(X, y, X_val=X, y_val=each).n_iter_
+        for each in (-y, y)
     ]
     assert lengths[0] < 10 and lengths[1] > 100
 
@@ -52,3 +57,13 @@ def test_the_ridge_goes_on_only_along_a_column_that_drifts():
     X = np.column_stack([np.linspace(0, 1, 400), rng.random(400)])
     model = learner("ridge").fit(X, X @ [3, 3] + 0.1 * rng.normal(size=400))
     assert_allclose(model.predict([[5, 0.5], [0.5, 5]]), [16.5, 4.5], rtol=0.05)
+
+
+@pytest.mark.parametrize("n_rows", [1, 2000])
+def test_a_copied_forest_is_smaller_and_predicts_the_same(n_rows):
+    rng = np.random.default_rng(0)
+    ranks, new = rng.integers(255, size=(2, 2000, 3)).astype(np.float32)
+    fitted = ExtraTreesRegressor(3, random_state=0).fit(ranks[:n_rows], new[:n_rows, 0])
+    expected = [tree.predict(new) for tree in fitted]
+    assert_array_equal(Forest(fitted).by_tree(np.asfortranarray(new)), expected)
+    assert len(pickle.dumps(Forest(fitted))) < 0.4 * len(pickle.dumps(fitted))

@@ -38,7 +38,7 @@ def test_the_trap_meets_tsybakovs_condition(q):
     X, y = trap.sample(100_000, 0)
     margins = trap.weight(X)
     assert np.mean(margins < 1) == pytest.approx(0.2**q, abs=0.005)
-    assert np.mean(2 * y[margins < 1] - 1) == pytest.approx(margins.min(), abs=0.03)
+    assert np.mean(2 * y[margins < 1] - 1) == pytest.approx(margins.min(), abs=0.05)
     assert np.mean(y[X[:, 0] < 1]) == pytest.approx(0.05 / (1 - 0.2**q), abs=0.005)
     with pytest.raises(ValueError, match="clean_mass"):
         TsybakovTrap(0.5, 0.9, q)

@@ -199,11 +199,13 @@ class OneRegressor(RegressionTrainer, OneLearner):
         excess = np.average(learned.predictions[rows] * spread, 0, sample.counts[rows])
         if power and excess > _TOLERATED_EXCESS:
             factor = float(excess)
+        # Between periods the noise may really change, through no fault of the model.
+        if factor > 1 and plain.held_out.all():
             warn(
                 f"The weight model is overconfident: out of fold, the "
                 f"{'squared' if power == 2 else 'absolute'} residuals are on average "
                 f"{excess:.3g} times what it predicts, so the confidence is divided by "
-                "that. Unless the noise has changed between periods or groups, it has "
+                "that. Unless the noise has changed between groups, it has "
                 "overfitted. Give it fewer or smaller trees or a stronger penalty, or "
                 "tune it with VFoldSearchCV."
             )

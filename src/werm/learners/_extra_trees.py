@@ -10,6 +10,7 @@ from werm._fitting.rollback import all_or_nothing
 from werm._inputs.encoding import Encoder
 from werm._inputs.types import Seed, Table
 from werm.learners._boosting import for_rows
+from werm.learners._forest import Forest
 from werm.learners._table_regressor import TableRegressor
 
 _SETTINGS = {
@@ -53,13 +54,12 @@ class ExtraTrees(TableRegressor):
         forest = ExtraTreesRegressor(**settings | {"random_state": self._seed})
         # Whole numbers stay whole, so that they break ties as repeated rows would.
         weights = (sample.counts / sample.counts.min()).astype(np.float32)
-        self._trees = forest.fit(ranks, sample.y, weights).estimators_
+        self._forest = Forest(forest.fit(ranks, sample.y, weights))
         return self
 
     def predict(self, X: Table, return_std: bool = False) -> Any:
         """Return the mean of the trees, and if asked their standard deviation."""
         codes = self._codes(X)
-        ranks = np.ascontiguousarray(self._encoder.transform(codes))
-        by_tree = [tree.predict(ranks, check_input=False) for tree in self._trees]
+        by_tree = self._forest.by_tree(self._encoder.transform(codes))
         mean = self._in_units_of_y(np.mean(by_tree, axis=0))
         return (mean, self._unit * np.std(by_tree, axis=0)) if return_std else mean

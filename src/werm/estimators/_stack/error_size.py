@@ -13,6 +13,7 @@ from werm._inputs.tables import TableReader
 from werm._inputs.types import Array, Table
 from werm.learners import BoostedRegressor
 from werm.learners._boosting import for_rows
+from werm.learners._forest import Forest
 
 # The columns that follow the table's: the prediction, and two of disagreement.
 _N_OWN = 3
@@ -70,7 +71,7 @@ class ErrorSize(RegressorMixin, BaseEstimator):
         self._line = GammaRegressor(alpha=100 / len(y), solver="newton-cholesky")
         self._line.fit((ranks - self._mean) / self._scale, sizes, weights)
         forest = ExtraTreesRegressor(random_state=seed, **for_rows(len(y), _TREES))
-        self._trees = forest.fit(ranks, sizes, weights).estimators_
+        self._forest = Forest(forest.fit(ranks, sizes, weights))
 
         # From a constant, it would stop long before it reached the smallest errors.
         held_out = {"sample_weight_val": sample_weight_val}
@@ -88,7 +89,7 @@ class ErrorSize(RegressorMixin, BaseEstimator):
 
     def predict(self, X: Table) -> Array:
         ranks = self._ranks(X)
-        by_tree = [tree.predict(ranks, check_input=False) for tree in self._trees]
+        by_tree = self._forest.by_tree(ranks)
         by_line = self._by_line(ranks)
         by_boosting = by_line * self._booster.predict(ranks)
         return np.sqrt(by_boosting * np.sqrt(np.mean(by_tree, axis=0) * by_line))
