@@ -81,7 +81,7 @@ ESTIMATORS = [
     ThresholdClassifier(),
     NadarayaWatson(),
     VFoldSearchCV(ridge, {"alpha": [0.1, 1.0]}, cv=2, criterion="penalty"),
-    VFoldSearchCV(logistic, {"C": [0.1, 1.0]}, cv=2),
+    VFoldSearchCV(logistic, {"fit_intercept": [False, True]}, cv=2),
 ]
 
 

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import weakref
+from importlib.util import find_spec
 
 import joblib
 import numpy as np
@@ -28,7 +29,8 @@ X, y = SineRegression().sample(1200, 0)
 
 def everything(n_jobs):
     shared = {"cv": 2, "n_jobs": n_jobs}
-    mlp = WeightedERMRegressor(TorchMLPRegressor(n_steps=20), random_state=0, **shared)
+    network = TorchMLPRegressor(n_steps=20) if find_spec("torch") else Ridge()
+    mlp = WeightedERMRegressor(network, random_state=0, **shared)
     search = VFoldSearchCV(Ridge(), {"alpha": [1, 1e4]}, criterion="penalty", **shared)
     trainer = WeightedERMRegressor(Ridge(), InverseVariance(), weight_fit="same")
     draws = replicate(lambda rng: {"u": rng.random()}, 4, n_jobs=n_jobs, random_state=0)

@@ -58,7 +58,7 @@ def test_cv_equals_grid_search(linear, settings, data):
 def test_cv_equals_grid_search_on_other_kinds_of_data(linear):
     X, y = linear
     for learner, grid, data in [
-        (LogisticRegression(), {"C": [0.01, 9]}, (X, y > 0)),
+        (LogisticRegression(), {"fit_intercept": [False, True]}, (X, y > 0)),
         (KernelRidge(kernel="precomputed"), ALPHAS, (X @ X.T, y)),
         (Ridge(), ALPHAS, (sparse.coo_array(X), y)),
         (Ridge(), ALPHAS, (X, np.column_stack([y, y**2]))),
@@ -132,7 +132,10 @@ def test_a_search_around_a_weight_model_is_a_weight_model(linear, criterion):
 def test_folds_are_stratified_around_margin(linear):
     order = np.argsort(linear[1])
     X, y = linear[0][order], linear[1][order] > 0
-    margin, grid = Margin(LogisticRegression()), {"estimator__C": [0.01, 9]}
+    margin, grid = (
+        Margin(LogisticRegression()),
+        {"estimator__fit_intercept": [False, True]},
+    )
     theirs = GridSearchCV(margin, grid, cv=StratifiedKFold(2)).fit(X, y)
     assert_same_search(VFoldSearchCV(margin, grid, cv=2).fit(X, y), theirs)
 
@@ -217,8 +220,8 @@ def test_plain_criteria_check_their_shapes():
 
 
 def test_an_unrelated_error_is_not_blamed_on_a_rare_class(linear):
-    search = VFoldSearchCV(LogisticRegression(), {"C": [-1, 1]}, cv=KFold(3))
-    with pytest.warns(WermWarning, match="'C' parameter"):
+    search = VFoldSearchCV(LogisticRegression(), {"tol": [-1, 1]}, cv=KFold(3))
+    with pytest.warns(WermWarning, match="'tol' parameter"):
         search.fit(linear[0], np.r_[2, np.arange(239) % 2])
 
 
