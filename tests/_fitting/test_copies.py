@@ -1,5 +1,7 @@
 """Copies of a row share a fold and count once. Rows that only look alike do not."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -115,3 +117,18 @@ def test_few_distinct_values_are_no_copies(n_values, n_columns):
 def test_ordinary_tables_have_no_copies(package, name, target):
     table = data(package, name).drop(columns="rownames")
     assert grouped(table.drop(columns=target), table[target]).groups is None
+
+
+def test_few_rows_or_one_whole_column_are_copies_if_their_y_repeats():
+    (X, y), rows = line(100), np.arange(300)
+    assert grouped(X[rows % 25], y[rows % 25]).groups.max() == 24
+    ages = np.random.default_rng(0).integers(20, 80, size=(100, 1))
+    assert_array_equal(grouped(ages[rows % 100], y[rows % 100]).groups, rows % 100)
+
+
+def test_items_and_a_join_are_both_kept_whole():
+    X, y = (each.repeat(3, axis=0) for each in line(100))
+    X = np.column_stack([X, np.random.default_rng(1).random(300)])
+    X[1], y[1] = X[0], 9  # another answer about the first item
+    sample = replace(check_sample(X, y, target=None), sources=np.arange(300) % 4)
+    assert_array_equal(group_copies(sample).groups, np.arange(300) // 3)

@@ -86,6 +86,7 @@ def test_each_fold_stops_on_its_own_weighted_rows(linear, name, piped):
         *BOOSTERS.values(),
         LGBMRegressor(num_iterations=400, n_iter_no_change=5, verbose=-1, n_jobs=1),
         XGBRegressor(**LONG, n_jobs=1, callbacks=[EarlyStopping(rounds=5)]),
+        CatBoostRegressor(eta=0.2, **{k: CAT[k] for k in CAT if "rate" not in k}),
         CatBoostRegressor(od_wait=5, **{k: CAT[k] for k in CAT if "early" not in k}),
     ],
 )
@@ -106,9 +107,7 @@ def test_a_table_as_it_comes_in_every_regressor(messy, name, cv):
     ]:
         model.set_params(cv=cv, random_state=0).fit(X[:220], y[:220])
         assert model.score(X[220:], y[220:]) > 0.6  # without the text, near 0
-        assert (
-            model.erm_estimator_.score(X[220:], y[220:]) > 0.6
-        )  # without the text, near 0
+        assert model.erm_estimator_.score(X[220:], y[220:]) > 0.6
         assert_allclose(*(model.predict(X.assign(text=v)) for v in ("east", None)))
 
 
@@ -152,3 +151,33 @@ def test_stopping_on_the_held_out_fold_leaves_the_level():
         )
         shares.append(np.mean(((low <= y) & (y <= high))[400:]))
     assert 0.89 < np.mean(shares) < 0.935
+
+
+@pytest.mark.parametrize(
+    "booster", [LGBMClassifier(**LIGHT), CatBoostClassifier(**CAT)]
+)
+@pytest.mark.parametrize("names", [[1, 2], ["no", "yes"]])
+def test_the_names_of_the_classes_do_not_change_the_stopping(linear, booster, names):
+    X, y = linear[0], (linear[1] > np.median(linear[1])).astype(int)
+    model = WeightedERMClassifier(booster, **FAST)
+    assert_allclose(
+        *(model.fit(X, each).predict_proba(X) for each in (y, np.take(names, y)))
+    )
+
+
+@each_library
+def test_dates_without_text_and_lists_with_text(name):
+    days = np.arange(120)
+    dated = pl.DataFrame({"day": np.datetime64("2020-01-01") + days})
+    listed = [[k % 7, "early" if k < 60 else "late"] for k in days]
+    for X in dated, listed:
+        model = WeightedERMRegressor(BOOSTERS[name], **FAST).fit(X, 1.0 * (days >= 60))
+        assert model.score(X, days >= 60) > 0.8
+
+
+@each_library
+@pytest.mark.filterwarnings("error::sklearn.exceptions.ConvergenceWarning")
+def test_a_constant_y(linear, name):
+    X, y, booster = linear[0], np.full(len(linear[1]), 3.0), BOOSTERS[name]
+    for model in StackedERMRegressor([("own", booster)]), WeightedERMRegressor(booster):
+        assert_allclose(model.set_params(**FAST).fit(X, y).predict(X), 3, rtol=1e-4)

@@ -204,3 +204,32 @@ def test_the_table_has_the_weights_and_intervals_that_cover(classify):
     truth = quality / quality.mean()
     assert np.mean((table["low"] <= truth) & (truth <= table["high"])) >= 0.9
     assert np.mean(table["high"][2::3] < 1) > 0.7
+
+
+@pytest.mark.parametrize(
+    ("spoil", "n_bad"),
+    [(lambda y: 0 * y - 999, 1), (lambda y: 10 * y, 1), (np.negative, 2)],
+)
+def test_a_source_that_is_far_out_does_not_lead_the_judge_astray(spoil, n_bad):
+    for seed in range(8):
+        X, y, source = readings(600, [0.5] * 5, seed)
+        y = np.where(source < n_bad, spoil(y), y)
+        fit = Ridge().fit(X, y, weigh(Ridge(), X, y, source, cv=3))
+        assert np.mean((fit.predict(X) - X.sum(axis=1)) ** 2) < 0.05
+
+
+def test_two_sources_in_five_that_swap_the_labels():
+    found = []
+    for seed in range(10):
+        X, y, source = readings(400, [0.5] * 5, seed)
+        weights = weigh(LogisticRegression(), X, (y > 0) ^ (source < 2), source)
+        found.append(weights[:2].max() < 0.1)
+    assert np.mean(found) >= 0.7
+
+
+def test_the_table_is_indexed_by_tuples_or_dates():
+    X, y, source = readings(90, [1, 1, 1])
+    days = np.array(["2020-01-01", "2020-01-02", "2020-01-03"], "datetime64[ns]")
+    pairs = pd.Series([("lab", k) for k in source])
+    assert describe_sources(Ridge(), X, y, pairs).index[1] == ("lab", 1)
+    assert describe_sources(Ridge(), X, y, days[source]).index[1] == days[1]

@@ -1,11 +1,13 @@
 """All that we know of LightGBM, XGBoost and CatBoost: how they stop and take text."""
 
+import warnings
 from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, TransformerMixin, clone
+from sklearn.base import BaseEstimator, TransformerMixin, clone, is_classifier
+from sklearn.dummy import DummyRegressor
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
@@ -57,6 +59,9 @@ def fit_booster(model: Estimator, sample: Sample, watched: Sample | None) -> Est
             watched = watched and replace(watched, X=head.transform(copy_of(watched.X)))
         steps = [*head.steps, (name, fit_booster(last, sample, watched))]
         return clone(model).set_params(steps=steps)
+    numbers = not is_classifier(model)
+    if numbers and np.ptp(sample.y) == 0 and library_of(model) == "catboost":
+        return DummyRegressor().fit(sample.X, sample.y)  # CatBoost would refuse
     if _needs_categories(model, sample.X):
         model = clone(model)
         if library_of(model) == "xgboost":
@@ -68,7 +73,8 @@ def fit_booster(model: Estimator, sample: Sample, watched: Sample | None) -> Est
     if watched is not None:
         return _fit(model, sample, watched)
     rows = np.arange(len(sample.y))
-    train, aside = next(stopping_folds(sample), (rows, rows))
+    varied = (f for f in stopping_folds(sample) if len(set(sample.y[f[0]])) > 1)
+    train, aside = next(varied, (rows, rows))
     probe = _fit(model, sample.take(train), sample.take(aside))
     return _fit(clone(model).set_params(**_without_stopping(probe)), sample)
 
@@ -102,12 +108,12 @@ class TextAsCategories(TransformerMixin, BaseEstimator):
 
 def _needs_categories(model: Estimator, X: Table) -> bool:
     library = library_of(model)
-    if column_names(X) is None:
-        return getattr(X, "dtype", None) == np.object_ and not _told_columns(model)
-    if not isinstance(X, pd.DataFrame):
-        return any(TableReader(X, False).is_category) and not _told_columns(model)
-    if X.attrs.get(_READ) or _told_columns(model):
+    if _told_columns(model) or getattr(X, "attrs", {}).get(_READ):
         return False
+    if column_names(X) is None:
+        return isinstance(X, np.ndarray) and X.dtype.kind in "OU"
+    if not isinstance(X, pd.DataFrame):
+        return not TableReader(X, False).all_numbers
     takes_categories = library == "lightgbm" or _settings(model, "enable_categorical")
     return not all(
         takes_categories
@@ -139,11 +145,14 @@ def _fit(model: Estimator, sample: Sample, watched: Sample | None = None) -> Est
         elif library == "xgboost":
             more = {"eval_set": [(X, y)], "sample_weight_eval_set": [weights]}
             more["verbose"] = False
-        elif has_fit_parameter(model, "eval_X"):  # from LightGBM 4.7
+        elif has_fit_parameter(model, "eval_X") and not is_classifier(model):
             more = {"eval_X": X, "eval_y": y, "eval_sample_weight": [weights]}
         else:
             more = {"eval_set": [(X, y)], "eval_sample_weight": [weights]}
-    model.fit(sample.X, sample.y, sample_weight=sample.weights, **more)
+    with warnings.catch_warnings():
+        # LightGBM 4.7 prefers eval_X, but its classifier encodes only eval_set.
+        warnings.filterwarnings("ignore", "The argument 'eval_set' is deprecated")
+        model.fit(sample.X, sample.y, sample_weight=sample.weights, **more)
     return model
 
 
@@ -161,7 +170,8 @@ def _without_stopping(probe: Estimator) -> dict[str, Any]:
     else:
         # Left unset, CatBoost's rate would change with the number of trees.
         length = probe.get_best_iteration() + 1
-        off = {"use_best_model": False, "learning_rate": probe.learning_rate_}
+        rate = "eta" if _settings(probe, "eta") else "learning_rate"
+        off = {"use_best_model": False, rate: probe.learning_rate_}
     return off | dict.fromkeys(_settings(probe, _LENGTH) or ["n_estimators"], length)
 
 

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 from sklearn.model_selection import (
     GroupKFold,
     KFold,
@@ -28,6 +30,8 @@ _BLIND_TO_GROUPS = KFold, LeaveOneOut, PredefinedSplit, StratifiedKFold, TimeSer
 _HARMFUL = 0.02
 # Fewer distinct rows than this are the cells of a design, unless the table is tiny.
 _FEWEST_DISTINCT = 30
+# Measurements that repeat with their y are copies, if folds can be made of them.
+_FEWEST_MEASURED = 10
 
 
 def make_folds(
@@ -147,12 +151,15 @@ def group_copies(sample: Sample) -> Sample:
     """
     if sample.groups is not None or np.ndim(sample.y) != 1 or 0 in sample.X.shape:
         return sample
-    if sample.sources is not None and (items := _items(_features(sample))) is not None:
-        return replace(sample, groups=items)
+    items = None if sample.sources is None else _items(_features(sample))
     y = pd.factorize(np.asarray(sample.y))[0]
-    if len(y) - y.max() - 1 < max(_HARMFUL * len(y), 5):
-        return sample
-    return replace(sample, groups=_copies(_features(sample), y))
+    repeats = len(y) - y.max() - 1 >= max(_HARMFUL * len(y), 5)
+    copies = _copies(_features(sample), y) if repeats else None
+    if items is None or copies is None:
+        return replace(sample, groups=copies if items is None else items)
+    links = coo_array((np.ones(len(y)), (items, copies + len(y))), (2 * len(y),) * 2)
+    linked = connected_components(links, directed=False)[1]
+    return replace(sample, groups=pd.factorize(linked[items])[0])
 
 
 def one_of_each(sample: Sample) -> Array:
@@ -200,8 +207,10 @@ def _copies(features: Array, y: Array) -> Array | None:
         fixes_y = 10 * (sets.max() - own.max()) < unrelated.max() - own.max()
         fixed_by_y = 10 * (sets.max() - y.max()) < independent.max() - y.max()
         whole = len(key) == len(columns) and n_copies > 4 * _n_copies(unrelated)
-        enough = own.max() + 1 >= min(_FEWEST_DISTINCT, len(y) / 5)
-        several = measured or len(key) > 1
+        fewest = _FEWEST_MEASURED if measured and whole else _FEWEST_DISTINCT
+        enough = own.max() + 1 >= min(fewest, len(y) / 5)
+        # A y that one column fixes is a price list, and new rows will repeat it.
+        several = measured or len(key) > 1 or (whole and not fixes_y)
         if enough and several and surprising and (fixes_y or fixed_by_y or whole):
             return sets
     return None

@@ -41,12 +41,12 @@ class TableReader:
                 for j, column in enumerate(_columns(X))
             ]
         self.is_category = np.array([isinstance(t, Categories) for t in self._types])
-        self._all_numbers = all(t == Ordered(NUMBERS) for t in self._types)
+        self.all_numbers = all(t == Ordered(NUMBERS) for t in self._types)
 
     def codes(self, X: Table) -> Array:
         """Return floats, with codes for categories. A gap or a new level is NaN."""
         numeric = isinstance(X, np.ndarray) and X.dtype.kind in "biuf" and X.size
-        if numeric and self._all_numbers:
+        if numeric and self.all_numbers:
             values = X.astype(np.float64, copy=False).view()
             values.flags.writeable = False  # it may be the user's own array
             return values
@@ -59,7 +59,7 @@ class TableReader:
     def read(self, X: Table) -> Table:
         """Return a DataFrame of floats and categories, or for numbers an array."""
         values, names = self.codes(X), column_names(X)
-        if names is None and self._all_numbers:
+        if names is None and self.all_numbers:
             return values
         columns, times = dict(enumerate(values.T)), []
         for j, kind in enumerate(self._types):

@@ -20,6 +20,7 @@ _FLOOR = 1e-6
 _EVIDENCE = 4.5
 _N_GRID, _N_ROUNDS = 150, 150
 _Z = 1.96
+_ALL = slice(None)
 
 
 @dataclass(frozen=True)
@@ -54,15 +55,12 @@ def skill_at_labels(chances: Array, given: Array, source: Array) -> Skill:
     return Skill(weight, low.clip(0, weight), np.maximum(high, weight))
 
 
-def skill_at_numbers(predictions: Array, y: Array, source: Array) -> Skill:
-    # A source must not pay for the model's bias or noise where it was put to work.
-    expected = _smoothed(y, predictions)
-    squares = np.square(capped_sizes(y - expected))
-    exact = np.sqrt(squares.mean()) <= 1e-12 * np.abs(y).max()
-    squares = np.ones(len(y)) if exact else squares / squares.mean() + _FLOOR
-    band = np.searchsorted(_knots(predictions)[1:-1], predictions)
-    squares = squares / _means(squares, band)[band]
-    precision, least, most = _precisions(squares, source)
+def skill_at_numbers(
+    predictions: Array, y: Array, source: Array, trusted: Array
+) -> Skill:
+    """Only the ``trusted`` rows say what to expect of a prediction."""
+    expected = _smoothed(y, predictions, trusted)
+    precision, least, most = _precisions(_squares(y, expected, predictions), source)
 
     # An offset is no lack of slope, but on a narrow range the two look alike.
     x, answer = expected - expected.mean(), y - y.mean()
@@ -82,12 +80,29 @@ def skill_at_numbers(predictions: Array, y: Array, source: Array) -> Skill:
     return Skill(weight, (weight - low).clip(min=0), weight + high)
 
 
+def noisier_than_most(predictions: Array, y: Array, source: Array) -> Array:
+    """Mark the sources with over twice the noise of the median row's source."""
+    squares = _squares(y, _smoothed(y, predictions), predictions)
+    precision = _precisions(squares, source)[0]
+    return precision < np.median(precision[source]) / 2
+
+
+def _squares(y: Array, expected: Array, predictions: Array) -> Array:
+    """Return the squared residuals, over those of rows with like predictions."""
+    # A source must not pay for the model's bias or noise where it was put to work.
+    squares = np.square(capped_sizes(y - expected))
+    exact = np.sqrt(squares.mean()) <= 1e-12 * np.abs(y).max()
+    squares = np.ones(len(y)) if exact else squares / squares.mean() + _FLOOR
+    band = np.searchsorted(_knots(predictions)[1:-1], predictions)
+    return squares / _means(squares, band)[band]
+
+
 def _slopes(x: Array, answers: Array, source: Array) -> tuple[Array, Array]:
     """Return each source's slope through 0 over that of all, and its standard error."""
     size, product = np.square(x).sum(axis=1), (x * answers).sum(axis=1)
     total, n_rows = np.bincount(source, size), np.bincount(source)
     pooled = product.sum() / (size.sum() or 1)
-    if not product.sum() > 2 * np.linalg.norm(product):  # the model has learned nothing
+    if not _has_learned(product, source):
         return np.ones(len(total)), np.full(len(total), np.inf)
     total = total.clip(min=1e-12 * size.mean())
     slopes = np.bincount(source, product) / total
@@ -96,6 +111,14 @@ def _slopes(x: Array, answers: Array, source: Array) -> tuple[Array, Array]:
     usual = np.sum((product - pooled * size) ** 2) / size.sum()
     scatter = (own / total * n_rows + 2 * usual) / (n_rows + 1)
     return slopes / pooled, np.sqrt(scatter / total) / pooled
+
+
+def _has_learned(product: Array, source: Array) -> bool:
+    """Tell whether answers follow the model: overall, or in most of the sources."""
+    own, squares = np.bincount(source, product), np.bincount(source, product**2)
+    evidence = np.sum(own**2 / squares.clip(min=1e-300))
+    most = np.mean(own[source] > 0) > 0.5 and stats.chi2.sf(evidence, len(own)) < 1e-4
+    return bool(product.sum() > (0 if most else 2 * np.linalg.norm(product)))
 
 
 def _limits(slopes: Array, errors: Array) -> tuple[Array, Array]:
@@ -171,11 +194,11 @@ def _differ(values: Array, source: Array) -> bool:
     return bool(stats.f.sf(ratio, k - 1, len(values) - k) < 1e-3)
 
 
-def _smoothed(values: Array, x: Array) -> Array:
+def _smoothed(values: Array, x: Array, rows: Array | slice = _ALL) -> Array:
     """Return the least-squares fit of a line that bends at a few quantiles of x."""
-    knots = _knots(x)
+    knots = _knots(x[rows])
     tents = np.column_stack([np.interp(x, knots, each) for each in np.eye(len(knots))])
-    return tents @ np.linalg.lstsq(tents, values)[0]
+    return tents @ np.linalg.lstsq(tents[rows], values[rows])[0]
 
 
 def _knots(x: Array) -> Array:

@@ -20,7 +20,7 @@ from werm._fitting.losses import one_hot
 from werm._inputs.arguments import draw_seed, seeded_clone
 from werm._inputs.sample import Sample, capped_sizes, check_sample, source_codes
 from werm._inputs.types import Array, Estimator, Fold, Seed, Table
-from werm.weights._skill import skill_at_labels, skill_at_numbers
+from werm.weights._skill import noisier_than_most, skill_at_labels, skill_at_numbers
 
 
 def weights_by_source(
@@ -80,7 +80,9 @@ def weights_by_source(
     -----
     Each source is drawn towards the others, the more so if it has few rows. Sources
     that differ no more than chance would make them, or that have one row each, all get
-    weight 1. An error that all sources share goes unseen.
+    weight 1. For numbers, the estimator is fitted again without the sources that are
+    far noisier than most, and that fit is the judge if it halves the error on the
+    others. An error that all sources share goes unseen.
 
     References
     ----------
@@ -158,7 +160,7 @@ def describe_sources(
     sample = group_copies(replace(sample, sources=codes))
     learner, folds = seeded_clone(estimator, seed), make_folds(cv, sample, seed)
     table = judge_sources(learner, sample, folds)
-    return table.set_axis(pd.Index(list(names), name="source"))
+    return table.set_axis(pd.Index(list(names), name="source", tupleize_cols=False))
 
 
 def judge_sources(
@@ -178,7 +180,19 @@ def judge_sources(
     y, predictions = sample.y[fit.held_out], fit.predictions[fit.held_out]
     judged, source = np.unique(codes[fit.held_out], return_inverse=True)
     if sample.classes is None:
-        skill = skill_at_numbers(predictions.astype(np.float64), y, source)
+        predictions = predictions.astype(np.float64)
+        # A source that is far out, such as one in other units, leads the judge astray.
+        poor = judged[noisier_than_most(predictions, y, source)]
+        usable, trusted = ~np.isin(codes, poor), np.ones(len(y), dtype=bool)
+        if len(poor) and all(usable[train].sum() > 1 for train, _ in folds):
+            again = cross_fit(learner, sample, folds, usable=usable, n_jobs=n_jobs)
+            second, others = again.predictions[fit.held_out], usable[fit.held_out]
+            before, after = (
+                np.mean((y - p)[others] ** 2) for p in (predictions, second)
+            )
+            if after < before / 2:
+                predictions, trusted = second.astype(np.float64), others
+        skill = skill_at_numbers(predictions, y, source, trusted)
     else:
         chances = predictions if soft else 1.0 * one_hot(predictions, sample.classes)
         skill = skill_at_labels(chances, one_hot(y, sample.classes), source)

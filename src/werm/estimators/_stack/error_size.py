@@ -68,7 +68,9 @@ class ErrorSize(RegressorMixin, BaseEstimator):
         self._mean = ranks.mean(axis=0, dtype=np.float64)
         self._scale = ranks.std(axis=0, dtype=np.float64).clip(min=0.01)
         self._scale[-_N_OWN:] /= 3  # the penalty then holds these back less
-        self._line = GammaRegressor(alpha=100 / len(y), solver="newton-cholesky")
+        # Newton's method finds no step to take when it starts at the answer.
+        solver = "newton-cholesky" if np.ptp(sizes) else "lbfgs"
+        self._line = GammaRegressor(alpha=100 / len(y), solver=solver)
         self._line.fit((ranks - self._mean) / self._scale, sizes, weights)
         forest = ExtraTreesRegressor(random_state=seed, **for_rows(len(y), _TREES))
         self._forest = Forest(forest.fit(ranks, sizes, weights))
