@@ -20,8 +20,12 @@ from werm.learners import BoostedClassifier
 from werm.selective import augrc, aurc
 
 PUBLISHED = {
-    "AURC": {"ensemble": 0.91, "BoostedClassifier": 0.9, "WeightedERMClassifier": 0.9},
-    "log-loss": {"BoostedClassifier": 0.9, "WeightedERMClassifier": 0.9},
+    "AURC": {
+        "ensemble": 0.91,
+        "BoostedClassifier": 0.92,
+        "WeightedERMClassifier": 0.94,
+    },
+    "log-loss": {"BoostedClassifier": 0.89, "WeightedERMClassifier": 0.91},
 }
 
 

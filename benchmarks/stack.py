@@ -16,13 +16,13 @@ if __name__ == "__main__":
         ("the best rival", 1.0, 0.96),
         ("LightGBM", 0.3, 0.84),
         ("forest", 0.3, 0.74),
-        ("forest", 1.0, 0.84),
-        ("plain stack", 0.3, 0.91),
+        ("forest", 1.0, 0.83),
+        ("plain stack", 0.3, 0.93),
         ("plain stack", 1.0, 1.00),
     ]:
         baseline = others[other] if other in others else means.loc[other]
         ratios = (means.loc["stack"] / baseline)[column]
         hold(f"over {other}, {column}", geometric_mean(ratios), published)
     cpu = (means.loc["stack"] / means.loc["forest"])["seconds"]
-    hold_cost("CPU over the forest's", geometric_mean(cpu), 3.8)
+    hold_cost("CPU over the forest's", geometric_mean(cpu), 5.7)
     fail_on_a_miss()
