@@ -75,9 +75,9 @@ def print_results(rows):
             f"{name}: score {geometric_mean(ratios):.3f}, {(ratios < 1).sum()} wins, "
             f"median {ratios.median():.2f}; {part.mean()[:4].round(3).to_dict()}"
         )
-    hold("interval score over MAPIE's", geometric_mean(means["ratio"]), 0.85)
-    hold("share of all rows covered", means["all rows"].mean(), 0.909, 0.005)
-    hold("of the surest 30%", means["surest 30%"].mean(), 0.918, 0.005)
+    hold("interval score over MAPIE's", geometric_mean(means["ratio"]), 0.84)
+    hold("share of all rows covered", means["all rows"].mean(), 0.908, 0.005)
+    hold("of the surest 30%", means["surest 30%"].mean(), 0.917, 0.005)
 
 
 if __name__ == "__main__":

@@ -230,7 +230,8 @@ def _of_one_type(values: Array, name: str) -> Array:
 
 def source_codes(sources: Any, n_rows: int) -> tuple[Array, Array]:
     """Number the sources, and return their names. Missing ones count as one more."""
-    values = np.asarray(sources, None if isinstance(sources, np.ndarray) else object)
+    dates = isinstance(sources, np.ndarray) and sources.dtype.kind == "M"
+    values = np.asarray(sources, None if dates else object)
     if values.shape not in [(n_rows,), (n_rows, 1)]:
         raise ValueError(
             f"sources must have one value for each of the {n_rows} rows, such as "
