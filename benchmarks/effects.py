@@ -18,7 +18,6 @@ CHAPTER = Path(__file__).parents[1] / "book/coefficients.ipynb"
 N_ROWS, N_RUNS, N_RUNS_WITH_EFFECT = 2000, 200, 50
 
 
-@functools.cache
 def from_the_book():
     """Return the chapter's names for its cell, its experiments and its baselines."""
     cells = json.loads(CHAPTER.read_text())["cells"]
@@ -44,7 +43,7 @@ def on_real_experiments(book, n_seeds):
     return pd.DataFrame(rows, ["distance", "range"]).T
 
 
-def simulated_test(rng, outcome, share, lift):
+def simulated_test(rng, estimate_effects, outcome, share, lift):
     X, treated = rng.normal(size=(N_ROWS, 4)), rng.random(N_ROWS) < share
     size = np.exp(X[:, 0] - 0.5) * (1 + lift * treated)
     if outcome == "conversions":
@@ -52,25 +51,27 @@ def simulated_test(rng, outcome, share, lift):
     else:
         y = (rng.random(N_ROWS) < 0.3) * size * rng.lognormal(0, 1, N_ROWS)
     with warnings.catch_warnings(action="ignore", category=WermWarning):
-        p_values = from_the_book()["estimate_effects"](X, y, treated)["p"]
+        p_values = estimate_effects(X, y, treated)["p"]
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
         welch = stats.ttest_ind(1.0 * y[treated], 1.0 * y[~treated], equal_var=False)
     names = ["average", "weighted", "difference", "Welch"]
     return dict(zip(names, np.array([*p_values, welch.pvalue]) < 0.05, strict=True))
 
 
-def shares_of_alarms(lift, n_runs):
+def shares_of_alarms(book, lift, n_runs):
+    test = functools.partial(simulated_test, estimate_effects=book["estimate_effects"])
     grid = {"outcome": ["conversions", "revenue"], "share": [0.5, 0.1], "lift": [lift]}
-    runs = replicate(simulated_test, n_runs, grid=grid, n_jobs=-1, random_state=0)
+    runs = replicate(test, n_runs, grid=grid, n_jobs=-1, random_state=0)
     return runs.drop(columns=["run", "lift"]).groupby(["outcome", "share"]).mean()
 
 
 if __name__ == "__main__":
-    print(real := on_real_experiments(from_the_book(), 10).round(2))
+    book = from_the_book()
+    print(real := on_real_experiments(book, 10).round(2))
     hold("the furthest from Lin's", real["distance"].max(), 0.5, 0.1)
     hold_limit("the widest range over seeds", real["range"].max(), 0.25)
-    print("False alarms", alarms := shares_of_alarms(0, N_RUNS), sep="\n")
+    print("False alarms", alarms := shares_of_alarms(book, 0, N_RUNS), sep="\n")
     hold("the most false alarms", alarms["average"].max(), 0.05, 0.03)
-    print("Power", power := shares_of_alarms(1, N_RUNS_WITH_EFFECT), sep="\n")
+    print("Power", power := shares_of_alarms(book, 1, N_RUNS_WITH_EFFECT), sep="\n")
     hold("the mean power", power["average"].mean(), 0.5, 0.05)
     fail_on_a_miss()

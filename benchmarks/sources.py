@@ -38,7 +38,7 @@ def measure(task, table, seed, case):
         learner = BoostedClassifier(random_state=seed)
         y = np.where(rng.random(n) < fault, rng.choice(np.unique(truth), n), truth)
     else:
-        learner = BoostedRegressor()
+        learner = BoostedRegressor(random_state=seed)
         y = truth + fault * truth.std() * rng.normal(size=n)
 
     def error(y, weights=None):

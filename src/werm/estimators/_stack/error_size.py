@@ -19,8 +19,10 @@ from werm.learners._forest import Forest
 _N_OWN = 3
 # As a share of the mean size. It keeps sizes of 0 from ruling gamma loss.
 _FLOOR = 1e-3
+# Of the line, the boosting and the trees, and how many rows this start is worth.
+_USUAL_SHARES, _PULL = np.array([0.25, 0.5, 0.25]), 20
 _BOOSTING = {
-    "learning_rate": (0.16, 0.16, 0.2, 0.2, 0.2),
+    "learning_rate": (0.16, 0.16, 0.12, 0.15, 0.2),
     "max_iter": (40, 40, 150, 150, 150),
     "max_leaf_nodes": (6, 6, 63, 63, 63),
     "min_samples_leaf": (20, 20, 20, 20, 200),
@@ -38,7 +40,8 @@ class ErrorSize(RegressorMixin, BaseEstimator):
     """The mean of a positive y, such as the absolute residual, from three unlike fits.
 
     A line, boosting that starts from that line, and extra trees each estimate it from
-    the ranks of the columns. In their geometric mean, the boosting counts twice.
+    the ranks of the columns. The result is their geometric mean, in shares that are
+    learned from the held-out rows, if there are any.
     """
 
     def __init__(self, random_state: int) -> None:
@@ -87,14 +90,21 @@ class ErrorSize(RegressorMixin, BaseEstimator):
             random_state=seed,
             **for_rows(len(y), _BOOSTING),
         ).fit(ranks, sizes / self._by_line(ranks), weights, **held_out)
+
+        self._shares = _USUAL_SHARES
+        if y_val is not None:
+            logs = self._logs(new)
+            self._shares = _shares(logs, y_val.round(5) + _FLOOR, sample_weight_val)
         return self
 
     def predict(self, X: Table) -> Array:
-        ranks = self._ranks(X)
-        by_tree = self._forest.by_tree(ranks)
+        return np.exp(self._logs(self._ranks(X)) @ self._shares)
+
+    def _logs(self, ranks: Array) -> Array:
         by_line = self._by_line(ranks)
         by_boosting = by_line * self._booster.predict(ranks)
-        return np.sqrt(by_boosting * np.sqrt(np.mean(by_tree, axis=0) * by_line))
+        by_trees = np.mean(self._forest.by_tree(ranks), axis=0)
+        return np.log([by_line, by_boosting, by_trees]).T
 
     def _by_line(self, ranks: Array) -> Array:
         standard = (ranks - self._mean) / self._scale
@@ -115,3 +125,10 @@ class ErrorSize(RegressorMixin, BaseEstimator):
         inputs.allow_nan = inputs.categorical = inputs.string = True
         tags.target_tags.positive_only = True
         return tags
+
+
+def _shares(logs: Array, sizes: Array, weights: Array | None) -> Array:
+    """Correct the usual shares by a gamma regression of what they leave unexplained."""
+    left = sizes / np.exp(logs @ _USUAL_SHARES)
+    correction = GammaRegressor(alpha=_PULL / len(sizes)).fit(logs, left, weights)
+    return (_USUAL_SHARES + correction.coef_).clip(min=0)
