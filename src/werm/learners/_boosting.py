@@ -26,15 +26,16 @@ from werm._inputs.types import Array, Seed, Table
 SIZES = 200, 1_700, 12_000, 40_000, 1_000_000
 _FOR_NUMBERS = {
     "learning_rate": (0.12, 0.12, 0.12, 0.1, 0.2),
-    "max_iter": (200, 200, 700, 800, 800),
-    "max_leaf_nodes": (6, 10, 48, 48, 128),
-    "min_samples_leaf": (5, 8, 4, 4, 4),
-    "l2_regularization": (0.0, 0.0, 5.0, 5.0, 5.0),
+    "max_iter": (200, 200, 1400, 1200, 800),
+    "max_leaf_nodes": (6, 10, 28, 48, 128),
+    "min_samples_leaf": (5, 8, 6, 4, 4),
+    "l2_regularization": (0.0, 0.0, 2.0, 5.0, 5.0),
     "max_features": (0.7, 0.7, 0.7, 0.7, 0.7),
-    "n_iter_no_change": (12, 12, 12, 20, 10),
+    "n_iter_no_change": (12, 12, 16, 20, 10),
 }
 _FOR_CLASSES = _FOR_NUMBERS | {
     "learning_rate": (0.08, 0.08, 0.1, 0.1, 0.2),
+    "max_iter": (200, 200, 700, 800, 800),
     "max_leaf_nodes": (4, 8, 8, 24, 128),
     "min_samples_leaf": (5, 10, 20, 20, 20),
     "l2_regularization": (5.0, 10.0, 10.0, 10.0, 10.0),
@@ -230,7 +231,7 @@ class BoostedRegressor(RegressorMixin, _Booster):
     learning_rate : float, default=None
         Multiplies each tree. None means 0.1 to 0.2.
     max_iter : int, default=None
-        Most trees. None means 200 to 800.
+        Most trees. None means 200 to 1,400.
     max_leaf_nodes : int, default=None
         Most leaves in a tree. None means 6 to 128.
     max_depth : int, default=None
