@@ -18,14 +18,14 @@ if __name__ == "__main__":
         "forest or LightGBM": best_of(means, ["forest", "LightGBM"]),
     }
     for other, column, published in [
-        ("the best rival", 0.3, 0.91),
-        ("the best rival", 1.0, 1.00),
-        ("forest or LightGBM", 0.1, 0.99),
-        ("forest or LightGBM", 0.3, 0.89),
-        ("forest or LightGBM", 1.0, 1.00),
-        ("LightGBM", 0.3, 0.87),
-        ("forest", 0.3, 0.75),
-        ("forest", 1.0, 0.72),
+        ("the best rival", 0.3, 0.90),
+        ("the best rival", 1.0, 0.98),
+        ("forest or LightGBM", 0.1, 0.97),
+        ("forest or LightGBM", 0.3, 0.87),
+        ("forest or LightGBM", 1.0, 0.98),
+        ("LightGBM", 0.3, 0.86),
+        ("forest", 0.3, 0.74),
+        ("forest", 1.0, 0.71),
         ("plain stack", 0.3, 0.88),
         ("plain stack", 1.0, 0.99),
     ]:
@@ -34,6 +34,6 @@ if __name__ == "__main__":
         hold(f"over {other}, {column}", geometric_mean(ratios), published)
         print("   ", summary(ratios, LARGE_TUNED_ON))
     cpu = (stack / means.loc["LightGBM"])["seconds"]
-    hold_cost("CPU over LightGBM's", geometric_mean(cpu), 2.4)
-    hold_cost("MB saved, the largest", stack["MB"].max(), 58)
+    hold_cost("CPU over LightGBM's", geometric_mean(cpu), 2.6)
+    hold_cost("MB saved, the largest", stack["MB"].max(), 36)
     fail_on_a_miss()

@@ -359,3 +359,13 @@ def test_text_goes_to_a_learner_that_reads_it():
     learner = make_pipeline(TfidfVectorizer(), Ridge())
     model = StackedERMRegressor([("words", learner)], cv=2, random_state=0)
     assert model.fit(notes, np.arange(60) % 2).score(notes, np.arange(60) % 2) > 0.9
+
+
+def test_the_confidence_follows_a_noise_that_no_line_can():
+    rng = np.random.default_rng(0)
+    X = rng.uniform(-1, 1, (3000, 1))
+    y = np.where(abs(X[:, 0]) < 0.5, 1, 20) * rng.normal(size=3000)
+    model = StackedERMRegressor([("ridge", Ridge())], random_state=0).fit(X, y)
+    confidence, quiet = model.score_samples(X), abs(X[:, 0]) < 0.5
+    ratio = np.median(confidence[quiet]) / np.median(confidence[~quiet])
+    assert np.sqrt(ratio) == pytest.approx(20, rel=0.2)
