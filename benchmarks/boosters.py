@@ -25,7 +25,7 @@ COVERAGES = [0.1, 0.3, 1.0]
 # Over the careful booster at 0.3 and 1, from the weights alone at 0.3, and CPU.
 PUBLISHED = {
     "LightGBM": (0.92, 1.00, 0.92, 1.8),
-    "XGBoost": (0.91, 1.00, 0.92, 1.7),
+    "XGBoost": (0.91, 1.00, 0.93, 1.7),
     "CatBoost": (0.9, 0.99, 0.9, 1.6),
 }
 
