@@ -14,8 +14,8 @@ from werm.selective import selective_risk
 COVERAGES = [0.1, 0.3, 0.5, 1.0]
 # Each has its published mean at coverage 0.3, on the six tables and on the others.
 LEARNERS = {
-    "Ridge": (encoded(Ridge()), 0.748, 0.793),
-    "default boosting": (None, 0.896, 0.941),
+    "Ridge": (encoded(Ridge()), 0.748, 0.795),
+    "default boosting": (None, 0.895, 0.847),
     # A control, since the ratio depends on the baseline as much as on the weights.
     "boosting with scikit-learn's settings": (
         BoostedRegressor(
@@ -26,8 +26,8 @@ LEARNERS = {
             max_features=1.0,
             early_stopping=False,
         ),
-        0.932,
-        0.914,
+        0.927,
+        0.923,
     ),
 }
 
