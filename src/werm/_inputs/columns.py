@@ -80,8 +80,11 @@ class Categories:
 
     def read(self, column: pd.Series) -> Array:
         """Return each row's place among the levels. A new value is missing."""
-        if column.dtype is self.dtype:
-            return np.where(column.array.codes < 0, np.nan, column.array.codes)
+        if _is_category(column) and self.dtype.categories.equals(
+            column.dtype.categories
+        ):
+            codes = column.array.codes
+            return np.where(codes < 0, np.nan, codes)
         codes, values = _factorize(column)
         levels = self.dtype.categories.astype(object)
         places = levels.get_indexer(values)
