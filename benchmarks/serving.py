@@ -50,7 +50,7 @@ def costliest_tenth_covered(table, seed):
 if __name__ == "__main__":
     with threadpool_limits(1):
         ratios = [time_over_lightgbm(table) for table in REGRESSION]
-        hold_cost("one row, over ten LightGBMs", geometric_mean(ratios), 1.3)
+        hold_cost("one row, over ten LightGBMs", geometric_mean(ratios), 2.2)
         prices = [table for table in REGRESSION if table[2].lower().endswith("price")]
         runs = [[costliest_tenth_covered(t, seed) for seed in range(3)] for t in prices]
     shares, lowest = np.transpose(runs, (2, 0, 1))

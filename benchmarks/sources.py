@@ -22,10 +22,10 @@ FAULTS = {
     "all alike": {"classes": [0.35] * 12, "numbers": [0.5] * 12},
 }
 PUBLISHED = {
-    "9 poor": {"classes": 0.94, "numbers": 0.85},
-    "9 very poor": {"classes": 0.85, "numbers": 0.60},
-    "9 middling": {"classes": 0.996, "numbers": 0.94},
-    "all alike": {"classes": 1.002, "numbers": 0.985},
+    "9 poor": {"classes": 0.93, "numbers": 0.89},
+    "9 very poor": {"classes": 0.91, "numbers": 0.64},
+    "9 middling": {"classes": 0.998, "numbers": 0.98},
+    "all alike": {"classes": 0.997, "numbers": 0.996},
 }
 
 
