@@ -33,7 +33,8 @@ def test_wheel_git_url_and_oldest_scikit_learn(tmp_path):
         subprocess.run(command, cwd=tmp_path, check=True)
 
     run(sys.executable, "-m", "build", "--wheel", "--outdir", tmp_path, ROOT)
-    run(sys.executable, "-m", "venv", "clean")
+    # An older pip takes no extra with a git URL that has no host.
+    run(sys.executable, "-m", "venv", "--upgrade-deps", "clean")
     python = tmp_path / "clean/bin/python"
     install = [python, "-m", "pip", "install", "-q", "-c", ROOT / "constraints.txt"]
     (example,) = re.findall(
