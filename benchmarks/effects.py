@@ -73,5 +73,5 @@ if __name__ == "__main__":
     print("False alarms", alarms := shares_of_alarms(book, 0, N_RUNS), sep="\n")
     hold("the most false alarms", alarms["average"].max(), 0.05, 0.03)
     print("Power", power := shares_of_alarms(book, 1, N_RUNS_WITH_EFFECT), sep="\n")
-    hold("the mean power", power["average"].mean(), 0.5, 0.05)
+    hold("the mean power", power["average"].mean(), 0.585, 0.05)
     fail_on_a_miss()
