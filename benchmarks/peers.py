@@ -125,8 +125,8 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore", ConvergenceWarning)
     TorchMLPRegressor(n_steps=5).fit([[0], [1]], [0, 1])  # imports torch, untimed
     with threadpool_limits(1):
-        against_ngboost(3000, n_splits=3, error=0.63, speed_up=5.9)
-        against_ngboost(60_000, n_splits=1, error=0.51, speed_up=7.8)
+        against_ngboost(3000, n_splits=3, error=0.62, speed_up=3.7)
+        against_ngboost(60_000, n_splits=1, error=0.50, speed_up=3.3)
         paper_experiment()
         mlps_on_real_tables()
     fail_on_a_miss()

@@ -11,10 +11,15 @@ from sklearn.dummy import DummyRegressor
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
-from werm._fitting.estimators import copy_of
 from werm._fitting.folds import stopping_folds
 from werm._inputs.sample import Sample
-from werm._inputs.tables import TableReader, column_names, predict_table, record_columns
+from werm._inputs.tables import (
+    TableReader,
+    column_names,
+    copy_of,
+    predict_table,
+    record_columns,
+)
 from werm._inputs.types import Estimator, Table
 
 # Each library's names for the settings that switch stopping on, and for the length.

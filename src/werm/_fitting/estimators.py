@@ -10,6 +10,8 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils import Tags, get_tags
 
+from werm._fitting.boosters import library_of
+from werm._inputs.tables import copy_of
 from werm._inputs.types import Array, Estimator, Table
 
 # A wrapper's learners are under the first of these names that it has.
@@ -90,7 +92,8 @@ def takes_read_table(estimator: Estimator) -> bool:
     a use for the table as it was, and gets that.
     """
     inputs = tags_of(estimator).input_tags
-    return inputs.string and inputs.categorical
+    # XGBoost's tags promise text that it refuses, and the boosters have their own way.
+    return inputs.string and inputs.categorical and not library_of(estimator)
 
 
 def inherit_input_tags(tags: Tags, *inner: Estimator) -> Tags:
@@ -110,13 +113,6 @@ def inner_has(method: str, fitted: str) -> Callable[[Estimator], bool]:
         return inner is None or hasattr(inner, method)
 
     return test
-
-
-def copy_of(data: Table) -> Table:
-    """Copy the data, for an estimator that might work in place."""
-    if isinstance(data, np.ndarray):
-        return data.copy(order="K")
-    return data.copy() if hasattr(data, "copy") else data
 
 
 def output(

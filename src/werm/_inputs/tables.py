@@ -157,3 +157,10 @@ def take_rows(data: Table, rows: Array | slice) -> Table:
         return data.iloc[rows]
     by_take = hasattr(data, "num_rows") and not isinstance(rows, slice)  # for pyarrow
     return data.take(rows) if by_take else data[rows]
+
+
+def copy_of(data: Table) -> Table:
+    """Copy the data, for an estimator that might work in place."""
+    if isinstance(data, np.ndarray):
+        return data.copy(order="K")
+    return data.copy() if hasattr(data, "copy") else data

@@ -20,7 +20,7 @@ _N_OWN = 3
 # As a share of the mean size. It keeps sizes of 0 from ruling gamma loss.
 _FLOOR = 1e-3
 # Of the line, the boosting and the trees, and how many rows this start is worth.
-_USUAL_SHARES, _PULL = np.array([0.25, 0.5, 0.25]), 20
+_USUAL_SHARES, _PULL = np.array([0.25, 0.5, 0.25]), 100
 _BOOSTING = {
     "learning_rate": (0.16, 0.16, 0.12, 0.15, 0.2),
     "max_iter": (40, 40, 150, 150, 150),
