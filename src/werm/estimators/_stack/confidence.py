@@ -13,27 +13,36 @@ from werm._inputs.tables import TableReader
 from werm._inputs.types import Array, Estimator, Fold, Table
 
 
-def learn_confidence(
+def with_plain_outputs(
     weight_model: Estimator,
     sample: Sample,
-    folds: list[Fold],
     plain: dict[str, OutOfFold],
     mixed: OutOfFold,
-    n_jobs: int | None,
-    progress: bool,
-) -> tuple[OutOfFold, float]:
-    """Return the confidence out of fold, and what to divide new rows' weights by."""
+) -> Sample:
+    """Return the rows as the weight model sees them."""
     assert sample.reader is not None
     outputs = np.stack([fit.predictions for fit in plain.values()], axis=1)
     table = _widened(
         weight_model, sample.reader, sample.table, outputs, mixed.predictions
     )
-    forward, squares = is_forward(folds), mixed.residuals(sample.y) ** 2
+    return replace(sample, X=table, table=table)
+
+
+def learn_precision(
+    weight_model: Estimator,
+    sample: Sample,
+    folds: list[Fold],
+    fit: OutOfFold,
+    n_jobs: int | None,
+    progress: bool,
+) -> tuple[OutOfFold, float]:
+    """Return one over the fit's squared error, and the divisor for that of new rows."""
+    forward, squares = is_forward(folds), fit.residuals(sample.y) ** 2
     learned = cross_fit_weights(
         weight_model,
-        replace(sample, X=table, table=table),
+        sample,
         folds,
-        mixed,
+        fit,
         n_jobs,
         keep="refit" if forward else "folds",
         progress=progress and "confidence",
@@ -47,8 +56,8 @@ def learn_confidence(
     if forward:
         # Errors shrink as rows accrue, so each period's model expects too much of
         # them. The last model has seen them shrink, and needs no such correction.
-        last = _weights(learned.models[0], table)
-        new_factor = max(factor, excess(last, mixed.held_out))
+        last = _weights(learned.models[0], sample.table)
+        new_factor = max(factor, excess(last, fit.held_out))
     return replace(learned, predictions=weights / factor), new_factor
 
 

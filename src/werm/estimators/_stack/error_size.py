@@ -9,7 +9,7 @@ from sklearn.linear_model import GammaRegressor
 from sklearn.utils import Tags
 
 from werm._inputs.encoding import Encoder
-from werm._inputs.tables import TableReader
+from werm._inputs.tables import TableReader, take_rows
 from werm._inputs.types import Array, Table
 from werm.learners import BoostedRegressor
 from werm.learners._boosting import for_rows
@@ -22,7 +22,7 @@ _FLOOR = 1e-3
 # Of the line, the boosting and the trees, and how many rows this start is worth.
 _USUAL_SHARES, _PULL = np.array([0.25, 0.5, 0.25]), 100
 _BOOSTING = {
-    "learning_rate": (0.16, 0.16, 0.12, 0.15, 0.2),
+    "learning_rate": (0.16, 0.16, 0.2, 0.25, 0.25),
     "max_iter": (40, 40, 150, 150, 150),
     "max_leaf_nodes": (6, 6, 63, 63, 63),
     "min_samples_leaf": (20, 20, 20, 20, 200),
@@ -34,6 +34,10 @@ _TREES = {
     "min_samples_leaf": (10, 10, 4, 5, 150),
     "max_features": (0.33, 0.33, 0.9, 0.9, 0.9),
 }
+# Training weights lose nothing by being rough, which a ranking would.
+_ROUGH_ROWS = 10_000
+_ROUGH_BOOSTING = {"learning_rate": 0.3, "max_iter": 20, "max_leaf_nodes": 16}
+_ROUGH_TREES = {"n_estimators": 3, "min_samples_leaf": 10, "max_features": 0.5}
 
 
 class ErrorSize(RegressorMixin, BaseEstimator):
@@ -41,11 +45,13 @@ class ErrorSize(RegressorMixin, BaseEstimator):
 
     A line, boosting that starts from that line, and extra trees each estimate it from
     the ranks of the columns. The result is their geometric mean, in shares that are
-    learned from the held-out rows, if there are any.
+    learned from the held-out rows, if there are any. A ``rough`` one has fewer and
+    smaller trees, and learns from a sample of the rows.
     """
 
-    def __init__(self, random_state: int) -> None:
+    def __init__(self, random_state: int, rough: bool = False) -> None:
         self.random_state = random_state
+        self.rough = rough
 
     def fit(
         self,
@@ -58,6 +64,15 @@ class ErrorSize(RegressorMixin, BaseEstimator):
         sample_weight_val: Array | None = None,
     ) -> Self:
         weights = np.ones(len(y)) if sample_weight is None else sample_weight
+        boosting, trees = for_rows(len(y), _BOOSTING), for_rows(len(y), _TREES)
+        if self.rough:
+            order = np.random.default_rng(self.random_state).permutation(len(y))
+            rows = order[:_ROUGH_ROWS]
+            X, y, weights = take_rows(X, rows), y[rows], weights[rows]
+            boosting, trees = (
+                for_rows(len(y), _BOOSTING) | _ROUGH_BOOSTING,
+                _ROUGH_TREES,
+            )
         weights = (weights / weights.mean()).astype(np.float32).astype(np.float64)
         sizes, seed = y.round(5) + _FLOOR, self.random_state
         self._reader, self._encoder = TableReader(X), Encoder()
@@ -75,7 +90,7 @@ class ErrorSize(RegressorMixin, BaseEstimator):
         solver = "newton-cholesky" if np.ptp(sizes) else "lbfgs"
         self._line = GammaRegressor(alpha=100 / len(y), solver=solver)
         self._line.fit((ranks - self._mean) / self._scale, sizes, weights)
-        forest = ExtraTreesRegressor(random_state=seed, **for_rows(len(y), _TREES))
+        forest = ExtraTreesRegressor(random_state=seed, **trees)
         self._forest = Forest(forest.fit(ranks, sizes, weights))
 
         # From a constant, it would stop long before it reached the smallest errors.
@@ -88,7 +103,7 @@ class ErrorSize(RegressorMixin, BaseEstimator):
             l2_regularization=10.0,
             n_iter_no_change=5,
             random_state=seed,
-            **for_rows(len(y), _BOOSTING),
+            **boosting,
         ).fit(ranks, sizes / self._by_line(ranks), weights, **held_out)
 
         self._shares = _USUAL_SHARES

@@ -1,5 +1,7 @@
 """Several learners, plain and weighted, mixed by confidence."""
 
+from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -22,7 +24,11 @@ from werm.estimators._mix import (
     mix_by_confidence,
     must_be_monotone,
 )
-from werm.estimators._stack.confidence import learn_confidence, weights_of_new_rows
+from werm.estimators._stack.confidence import (
+    learn_precision,
+    weights_of_new_rows,
+    with_plain_outputs,
+)
 from werm.estimators._stack.error_size import ErrorSize
 from werm.estimators._stack.learners import (
     WEIGHTED,
@@ -35,6 +41,8 @@ from werm.weights import InverseScale
 from werm.weights._contract import check_weight_model
 
 _ROWS_AT_ONCE = 20_000
+# On small tables, learning the confidence apart from the weights gains nothing.
+TWO_ROUNDS_FROM = 10_000
 
 
 class StackedERMRegressor(RegressorMixin, RegressionTrainer):
@@ -50,6 +58,9 @@ class StackedERMRegressor(RegressorMixin, RegressionTrainer):
     levels of confidence, and a row's shares are interpolated. The chapter
     :doc:`/book/stacking` derives it.
 
+    The confidence is the learned weight. From 10,000 rows it is learned once more,
+    from the residuals of the mix, since those are the errors that it should rank.
+
     Learners that all have a monotone constraint get the same shares at every level, so
     that the mix is monotone too. If y is never negative, nor is a prediction.
 
@@ -62,9 +73,9 @@ class StackedERMRegressor(RegressorMixin, RegressionTrainer):
         XGBoost or CatBoost that is set to stop early, and any learner whose ``fit``
         takes ``X_val``, gets the held-out fold to stop on.
     weight_model : estimator, default=None
-        Such as :class:`InverseVariance`. It is fitted to the plain stack's residuals,
-        on a matrix of numbers with NaN for gaps: the table, with codes for its
-        categories, and then the prediction, the spread between the learners, and the
+        Such as :class:`InverseVariance`. It is fitted to out-of-fold residuals, on a
+        matrix of numbers with NaN for gaps: the table, with codes for its categories,
+        and then the plain stack's prediction, the spread between its learners, and the
         spread within them. None means three small models of the absolute residual.
     cv : int, splitter or list of splits, default=5
         Folds that partition the rows. An integer means shuffled folds, grouped if
@@ -174,25 +185,33 @@ class StackedERMRegressor(RegressorMixin, RegressionTrainer):
         folds = make_folds(self.cv, sample, seed)
         plain = cross_fit_learners(learners, sample, folds, *run)
         mixed = stack.mix(sample, plain).out_of_fold(sample, plain, folds)
-        learned, factor = learn_confidence(
-            weight_model, sample, folds, plain, mixed, *run
-        )
+        inputs = with_plain_outputs(weight_model, sample, plain, mixed)
+        two_rounds, first = len(sample.y) >= TWO_ROUNDS_FROM, weight_model
+        if two_rounds and self.weight_model is None:
+            first = InverseScale(ErrorSize(seed, rough=True))
+        learned, factor = learn_precision(first, inputs, folds, mixed, *run)
         training = trusted.reweighted(learned.predictions, self.clip)
         learners = {WEIGHTED + name: learner for name, learner in learners.items()}
         weighted = cross_fit_learners(learners, training, folds, *run)
 
         # The one further step: mix them all, by how they did out of fold.
         rows, every = learned.held_out, plain | weighted
-        fits = np.column_stack([fit.predictions[rows, 0] for fit in every.values()])
-        confidence = learned.predictions[rows]
-        mix = mix_by_confidence(
-            fits - sample.y[rows, np.newaxis],
-            confidence,
-            trusted.counts[rows],
-            self.n_bands,
+        fits = np.column_stack([fit.predictions[:, 0] for fit in every.values()])
+        mix_by = partial(
+            mix_by_confidence,
+            (fits - sample.y[:, np.newaxis])[rows],
+            counts=trusted.counts[rows],
+            n_bands=self.n_bands,
             prior=np.append(stack.shares_, np.zeros(len(weighted))),
             constant=constant,
         )
+        mix = mix_by(learned.predictions[rows])
+        if two_rounds:
+            # Weighting has changed the errors, so the confidence learns what is left.
+            left = replace(mixed, predictions=mix(fits, learned.predictions))
+            learned, factor = learn_precision(weight_model, inputs, folds, left, *run)
+            mix = mix_by(learned.predictions[rows])
+        confidence = learned.predictions[rows]
         guard = learn_guard(sample, mixed, folds, seed)
 
         levels = pd.Index(band_levels(self.n_bands), name="confidence quantile")
@@ -205,7 +224,7 @@ class StackedERMRegressor(RegressorMixin, RegressionTrainer):
         self._weight_models, self._guard = learned.models, guard
         self._power, self._factor = 2, factor
         self._keep_record(
-            sample, rows, mix(fits, confidence).clip(*self._limits), confidence
+            sample, rows, mix(fits[rows], confidence).clip(*self._limits), confidence
         )
         self._keep_weights(training)
         return self

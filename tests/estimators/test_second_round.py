@@ -1,0 +1,76 @@
+"""On a large table, the stack learns its confidence from the errors of its mix."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from sklearn.base import clone
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import TimeSeriesSplit
+
+from werm import InverseScale, StackedERMRegressor
+from werm.estimators._stack import regressor
+from werm.learners import BoostedRegressor
+from werm.selective import ConformalRegressor
+
+RIDGE, LARGE = [("ridge", Ridge())], regressor.TWO_ROUNDS_FROM
+
+
+def bent(n, seed):
+    """A line fits the quiet half, unless the noisy half pulls it away."""
+    rng = np.random.default_rng(seed)
+    x = rng.uniform(-1, 1, n)
+    y = np.where(x < 0, 0.05, 2) * rng.normal(size=n) + 4 * x.clip(min=0)
+    return x[:, np.newaxis], y
+
+
+def stated_over_true_error(model):
+    X, y = bent(4000, 1)
+    prediction, std = model.fit(*bent(LARGE, 0)).predict(X, return_std=True)
+    quiet = X[:, 0] < -0.1
+    return np.sqrt(np.mean(std[quiet] ** 2) / np.mean((prediction - y)[quiet] ** 2))
+
+
+def test_the_std_is_that_of_the_mix_and_not_of_the_plain_fit(monkeypatch):
+    default = StackedERMRegressor(RIDGE, random_state=0)
+    given = clone(default).set_params(weight_model=InverseScale())
+    assert stated_over_true_error(default) == pytest.approx(1, abs=0.2)
+    with_two_rounds = stated_over_true_error(given)
+
+    monkeypatch.setattr(regressor, "TWO_ROUNDS_FROM", LARGE + 1)
+    assert stated_over_true_error(default) > 1.3
+    assert with_two_rounds < 0.9 * stated_over_true_error(given)
+
+
+def test_rough_weights_follow_a_noise_that_no_line_can():
+    rng = np.random.default_rng(0)
+    X = rng.uniform(-1, 1, (2 * LARGE, 1))
+    quiet = abs(X[:, 0]) < 0.5
+    y = np.where(quiet, 1, 3) * rng.normal(size=len(X))
+    weights = StackedERMRegressor(RIDGE, random_state=0).fit(X, y).sample_weight_
+    ratio = np.median(weights[quiet]) / np.median(weights[~quiet])
+    assert ratio == pytest.approx(9, rel=0.25)
+
+
+def test_intervals_keep_their_level():
+    stack = StackedERMRegressor(RIDGE, random_state=0)
+    model, (X, y) = ConformalRegressor(stack).fit(*bent(LARGE, 0)), bent(8000, 1)
+    low, high = model.predict_interval(X).T
+    assert np.mean((low <= y) & (y <= high)) == pytest.approx(0.9, abs=0.015)
+
+
+@pytest.mark.parametrize("cv", [3, TimeSeriesSplit(3)])
+def test_categories_and_row_weights_reach_both_rounds(cv):
+    rng = np.random.default_rng(0)
+    sd = pd.Series({"calm": 1.0, "wild": 5.0})
+    X = pd.DataFrame({"kind": rng.choice(sd.index, 2 * LARGE)})
+    X["x"] = rng.normal(size=len(X))
+    y = X["x"] + sd[X["kind"]].to_numpy() * rng.normal(size=len(X))
+    # These rows would hide the difference, if they counted.
+    spoiled = rng.random(len(X)) < 0.2
+    y[spoiled] = 10 * rng.normal(size=spoiled.sum())
+    learners = [("boost", BoostedRegressor(max_iter=30))]
+    model = StackedERMRegressor(learners, cv=cv, random_state=0)
+    model.fit(X, y, np.where(spoiled, 1e-6, 1))
+    std = pd.Series(model.predict(X, return_std=True)[1]).groupby(X["kind"]).median()
+    assert_allclose(std, sd, rtol=0.15)
