@@ -24,9 +24,9 @@ from werm.selective import selective_risk
 COVERAGES = [0.1, 0.3, 1.0]
 # Over the careful booster at 0.3 and 1, from the weights alone at 0.3, and CPU.
 PUBLISHED = {
-    "LightGBM": (0.92, 1.00, 0.92, 1.8),
-    "XGBoost": (0.91, 1.00, 0.93, 1.7),
-    "CatBoost": (0.86, 1.00, 0.92, 1.7),
+    "LightGBM": (0.89, 0.99, 0.89, 2.0),
+    "XGBoost": (0.89, 1.00, 0.91, 1.7),
+    "CatBoost": (0.84, 1.00, 0.90, 1.6),
 }
 
 

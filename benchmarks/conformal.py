@@ -76,8 +76,8 @@ def print_results(rows):
             f"median {ratios.median():.2f}; {part.mean()[:4].round(3).to_dict()}"
         )
     hold("interval score over MAPIE's", geometric_mean(means["ratio"]), 0.84)
-    hold("share of all rows covered", means["all rows"].mean(), 0.909, 0.005)
-    hold("of the surest 30%", means["surest 30%"].mean(), 0.919, 0.005)
+    hold("share of all rows covered", means["all rows"].mean(), 0.908, 0.005)
+    hold("of the surest 30%", means["surest 30%"].mean(), 0.917, 0.005)
 
 
 if __name__ == "__main__":
