@@ -9,8 +9,8 @@ from sklearn.compose import TransformedTargetRegressor
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils import Tags, get_tags
+from sklearn.utils.validation import has_fit_parameter
 
-from werm._fitting.boosters import library_of
 from werm._inputs.tables import copy_of
 from werm._inputs.types import Array, Estimator, Table
 
@@ -93,7 +93,8 @@ def takes_read_table(estimator: Estimator) -> bool:
     """
     inputs = tags_of(estimator).input_tags
     # XGBoost's tags promise text that it refuses, and the boosters have their own way.
-    return inputs.string and inputs.categorical and not library_of(estimator)
+    is_booster = has_fit_parameter(estimator, "eval_set")
+    return inputs.string and inputs.categorical and not is_booster
 
 
 def inherit_input_tags(tags: Tags, *inner: Estimator) -> Tags:

@@ -201,8 +201,9 @@ def standardised(y: Array, counts: Array) -> tuple[float, float, Array]:
 def _length_by_probe(sample: Sample, settings: dict[str, Any]) -> dict[str, Any]:
     """Return the settings that grow as many trees as did best on rows set aside."""
     loss, n_rows = np.zeros(settings["max_iter"] + 1), 0
+    codes = replace(sample, X=sample.table)  # so that a part holds one copy of its rows
     for train, aside in stopping_folds(replace(sample, table=None)):
-        probe = _Trees(sample.take(train), sample.take(aside), settings).model
+        probe = _Trees(codes.take(train), codes.take(aside), settings).model
         scores, n_rows = probe.validation_score_, n_rows + len(aside)
         loss -= len(aside) * np.pad(scores, (0, len(loss) - len(scores)), "edge")
         # A small gain on a few rows may be chance, so it is checked on more.
