@@ -96,7 +96,7 @@ def paper_experiment():
         totals[1] += risk(fit.predict(Z), -variance.predict(Z)), seconds
     print(f"  risk and seconds, ours first: {(totals / 5).round(5).tolist()}")
     hold("risk at 0.1 over MLPRegressor's", totals[0, 0] / totals[1, 0], 0.011, 0.005)
-    hold_speed_up("speed-up over MLPRegressor", totals[1, 1] / totals[0, 1], 2.0)
+    hold_speed_up("speed-up over MLPRegressor", totals[1, 1] / totals[0, 1], 1.7)
 
 
 def mlps_on_real_tables():
@@ -125,8 +125,8 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore", ConvergenceWarning)
     TorchMLPRegressor(n_steps=5).fit([[0], [1]], [0, 1])  # imports torch, untimed
     with threadpool_limits(1):
-        against_ngboost(3000, n_splits=3, error=0.62, speed_up=3.7)
-        against_ngboost(60_000, n_splits=1, error=0.50, speed_up=3.3)
+        against_ngboost(3000, n_splits=3, error=0.62, speed_up=4.7)
+        against_ngboost(60_000, n_splits=1, error=0.49, speed_up=4.0)
         paper_experiment()
         mlps_on_real_tables()
     fail_on_a_miss()

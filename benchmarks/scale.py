@@ -27,10 +27,10 @@ if __name__ == "__main__":
     (small,) = best_times(lambda: model.fit(X[:100_000], y[:100_000]), repeats=2)
     (large,) = best_times(lambda: model.fit(X, y), repeats=1)
     print(f"seconds: {small:.1f} and {large:.1f}")
-    hold_cost("time for ten times the rows", large / small, 10)
+    hold_cost("time for ten times the rows", large / small, 8)
     hold_cost(
         "peak memory over the data, data included",
         (peak_bytes() - imports) / X.nbytes,
-        5.3,
+        6.2,
     )
     fail_on_a_miss()

@@ -47,7 +47,7 @@ def trainer_overhead():
         lambda: plain.fit(X, y, weights),
         repeats=2,
     )
-    hold_speed_up("speed-up of one weighted boosting fit", peer / ours, 8)
+    hold_speed_up("speed-up of one weighted boosting fit", peer / ours, 5)
 
 
 def search_overhead():

@@ -14,7 +14,7 @@ if __name__ == "__main__":
     for other, column, published in [
         ("the best rival", 0.3, 0.90),
         ("the best rival", 1.0, 0.96),
-        ("LightGBM", 0.3, 0.83),
+        ("LightGBM", 0.3, 0.84),
         ("forest", 0.3, 0.74),
         ("forest", 1.0, 0.83),
         ("plain stack", 0.3, 0.93),
@@ -24,5 +24,5 @@ if __name__ == "__main__":
         ratios = (means.loc["stack"] / baseline)[column]
         hold(f"over {other}, {column}", geometric_mean(ratios), published)
     cpu = (means.loc["stack"] / means.loc["forest"])["seconds"]
-    hold_cost("CPU over the forest's", geometric_mean(cpu), 5.9)
+    hold_cost("CPU over the forest's", geometric_mean(cpu), 5.5)
     fail_on_a_miss()
