@@ -13,9 +13,11 @@ from werm._inputs.arguments import seeded_clone
 from werm._inputs.sample import Sample, check_numbers
 from werm._inputs.types import Array, Estimator, Fold, Table
 from werm.estimators._base import check_learner
+from werm.estimators._mix import mix_by_confidence
 from werm.learners import stack_learners
 
 WEIGHTED = "weighted "
+_LEAST_SHARE = 0.05
 
 
 def checked_learners(
@@ -62,6 +64,19 @@ def cross_fit_learners(
         )
         for name, learner in learners.items()
     }
+
+
+def with_a_share(
+    plain: dict[str, OutOfFold], sample: Sample, learned: OutOfFold
+) -> list[str]:
+    """Name the learners whose plain fit earns a share at some level of confidence."""
+    rows = learned.held_out
+    errors = np.column_stack([f.predictions[:, 0] - sample.y for f in plain.values()])
+    mix = mix_by_confidence(
+        errors[rows], learned.predictions[rows], sample.counts[rows], n_bands=3
+    )
+    shares = zip(plain, mix.shares.max(axis=0), strict=True)
+    return [name for name, share in shares if share >= _LEAST_SHARE]
 
 
 def outputs_by_fold(

@@ -35,14 +35,16 @@ from werm.estimators._stack.learners import (
     checked_learners,
     cross_fit_learners,
     outputs_by_fold,
+    with_a_share,
 )
 from werm.estimators._stack.plain import PlainStack
 from werm.weights import InverseScale
 from werm.weights._contract import check_weight_model
 
 _ROWS_AT_ONCE = 20_000
-# On small tables, learning the confidence apart from the weights gains nothing.
-TWO_ROUNDS_FROM = 10_000
+# On small tables, learning the confidence apart from the weights gains nothing, and
+# a learner's share is too unsure to drop its weighted fit by.
+LARGE_FROM = 10_000
 
 
 class StackedERMRegressor(RegressorMixin, RegressionTrainer):
@@ -59,7 +61,8 @@ class StackedERMRegressor(RegressorMixin, RegressionTrainer):
     :doc:`/book/stacking` derives it.
 
     The confidence is the learned weight. From 10,000 rows it is learned once more,
-    from the residuals of the mix, since those are the errors that it should rank.
+    from the residuals of the mix, since those are the errors that it should rank. And
+    a learner whose plain fit has no share at any confidence then gets no weighted fit.
 
     Learners that all have a monotone constraint get the same shares at every level, so
     that the mix is monotone too. If y is never negative, nor is a prediction.
@@ -186,12 +189,14 @@ class StackedERMRegressor(RegressorMixin, RegressionTrainer):
         plain = cross_fit_learners(learners, sample, folds, *run)
         mixed = stack.mix(sample, plain).out_of_fold(sample, plain, folds)
         inputs = with_plain_outputs(weight_model, sample, plain, mixed)
-        two_rounds, first = len(sample.y) >= TWO_ROUNDS_FROM, weight_model
-        if two_rounds and self.weight_model is None:
+        large, first = len(sample.y) >= LARGE_FROM, weight_model
+        if large and self.weight_model is None:
             first = InverseScale(ErrorSize(seed, rough=True))
         learned, factor = learn_precision(first, inputs, folds, mixed, *run)
         training = trusted.reweighted(learned.predictions, self.clip)
-        learners = {WEIGHTED + name: learner for name, learner in learners.items()}
+        names = [*learners, *(WEIGHTED + name for name in learners)]
+        again = with_a_share(plain, trusted, learned) if large else list(learners)
+        learners = {WEIGHTED + name: learners[name] for name in again}
         weighted = cross_fit_learners(learners, training, folds, *run)
 
         # The one further step: mix them all, by how they did out of fold.
@@ -206,7 +211,7 @@ class StackedERMRegressor(RegressorMixin, RegressionTrainer):
             constant=constant,
         )
         mix = mix_by(learned.predictions[rows])
-        if two_rounds:
+        if large:
             # Weighting has changed the errors, so the confidence learns what is left.
             left = replace(mixed, predictions=mix(fits, learned.predictions))
             learned, factor = learn_precision(weight_model, inputs, folds, left, *run)
@@ -215,8 +220,10 @@ class StackedERMRegressor(RegressorMixin, RegressionTrainer):
         guard = learn_guard(sample, mixed, folds, seed)
 
         levels = pd.Index(band_levels(self.n_bands), name="confidence quantile")
-        self.mix_ = pd.DataFrame(mix.shares, levels, list(every))
-        self.erm_estimator_, self._mix, self._limits = stack, mix, sample.y_limits
+        shares = pd.DataFrame(mix.shares, levels, list(every))
+        self.mix_ = shares.reindex(columns=names, fill_value=0.0)
+        self._mix = replace(mix, shares=self.mix_.to_numpy(copy=True))
+        self.erm_estimator_, self._limits = stack, sample.y_limits
         # The confidence needs every plain fit, but only the mix needs a weighted one.
         self._weighted_models = {
             name: fit.models for name, fit in weighted.items() if self.mix_[name].any()

@@ -1,10 +1,11 @@
-"""On a large table, the stack learns its confidence from the errors of its mix."""
+"""What the stack does only on a large table: a second confidence, and fewer fits."""
 
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.base import clone
+from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import TimeSeriesSplit
 
@@ -13,7 +14,7 @@ from werm.estimators._stack import regressor
 from werm.learners import BoostedRegressor
 from werm.selective import ConformalRegressor
 
-RIDGE, LARGE = [("ridge", Ridge())], regressor.TWO_ROUNDS_FROM
+RIDGE, LARGE = [("ridge", Ridge())], regressor.LARGE_FROM
 
 
 def bent(n, seed):
@@ -37,7 +38,7 @@ def test_the_std_is_that_of_the_mix_and_not_of_the_plain_fit(monkeypatch):
     assert stated_over_true_error(default) == pytest.approx(1, abs=0.2)
     with_two_rounds = stated_over_true_error(given)
 
-    monkeypatch.setattr(regressor, "TWO_ROUNDS_FROM", LARGE + 1)
+    monkeypatch.setattr(regressor, "LARGE_FROM", LARGE + 1)
     assert stated_over_true_error(default) > 1.3
     assert with_two_rounds < 0.9 * stated_over_true_error(given)
 
@@ -74,3 +75,26 @@ def test_categories_and_row_weights_reach_both_rounds(cv):
     model.fit(X, y, np.where(spoiled, 1e-6, 1))
     std = pd.Series(model.predict(X, return_std=True)[1]).groupby(X["kind"]).median()
     assert_allclose(std, sd, rtol=0.15)
+
+
+@pytest.mark.parametrize(("n_rows", "n_fits"), [(LARGE, 5), (LARGE - 1, 10)])
+def test_a_learner_without_a_share_gets_no_weighted_fit(monkeypatch, n_rows, n_fits):
+    fits, fit = [], DummyRegressor.fit
+
+    def counted(self, X, y, sample_weight=None):
+        fits.append(self.strategy)
+        return fit(self, X, y, sample_weight)
+
+    X, y = bent(n_rows, 0)
+    useless = ("far off", DummyRegressor(strategy="constant", constant=1000))
+    monkeypatch.setattr(DummyRegressor, "fit", counted)
+    model = StackedERMRegressor([useless, *RIDGE], random_state=0).fit(X, y)
+
+    assert fits.count("constant") == n_fits
+    assert list(model.mix_)[2:] == ["weighted far off", "weighted ridge"]
+    # The fit that was left out must not displace the weighted line, which still gains.
+    quiet = X[:, 0] < 0
+    ours, plain = (
+        m.predict(X[quiet]) - y[quiet] for m in (model, model.erm_estimator_)
+    )
+    assert np.mean(ours**2) < 0.75 * np.mean(plain**2)
