@@ -4,7 +4,12 @@ from numpy.testing import assert_allclose
 from scipy import special, stats
 from sklearn.dummy import DummyRegressor
 from sklearn.frozen import FrozenEstimator
-from sklearn.linear_model import GammaRegressor, LogisticRegression, Ridge
+from sklearn.linear_model import (
+    GammaRegressor,
+    LinearRegression,
+    LogisticRegression,
+    Ridge,
+)
 from sklearn.model_selection import GridSearchCV, ShuffleSplit
 
 from werm import (
@@ -108,6 +113,17 @@ def test_an_unfitted_trainer_holds_its_level_when_half_of_y_is_zero(trainer):
 
 def test_a_band_that_is_nearly_all_zeros_errs_on_the_safe_side():
     assert coverage_by_confidence(StackedERMRegressor(cv=3), power=2).min() > 0.88
+
+
+@pytest.mark.parametrize(("n_others", "covered_zeros"), [(50, 950), (200, 751)])
+def test_a_value_that_reaches_the_level_alone_is_not_cut_through(
+    n_others, covered_zeros
+):
+    X = np.linspace(1, 2, 1000)[:, np.newaxis]
+    y = np.where(np.arange(1000) < n_others, 10.0, 0.0)
+    line = FrozenEstimator(LinearRegression().fit(X, X[:, 0]))
+    hits = covered(ConformalRegressor(line).fit(X, y), X, y)
+    assert hits[y == 0].sum() == pytest.approx(covered_zeros, abs=1)
 
 
 @pytest.mark.parametrize("trainer", [BlendedERMRegressor, WeightedERMRegressor])

@@ -49,6 +49,24 @@ def calibrate_bands(
     return edges, np.array(limits)
 
 
+def cover_common_value(
+    limits: Array, band: Array, scores: Array, y: Array, level: float
+) -> Array:
+    """Widen each band in which one value of y, such as 0, reaches the level alone.
+
+    A limit that cuts through those rows has many of them just inside it. They would
+    all fall outside together if the final model differed a little from its folds'.
+    """
+    limits = limits.copy()
+    for number in np.unique(band):
+        inside = band == number
+        common = inside & (y == np.median(y[inside]))
+        if common.sum() >= level * inside.sum():
+            covered = np.append(limits[number], scores[common])
+            limits[number] = covered.min(), covered.max()
+    return limits
+
+
 def _edges(confidence: Array, n_bands: int, least: int) -> Array:
     """Cut into bands, or fewer if ties would leave one with too few rows."""
     for count in range(n_bands, 1, -1):

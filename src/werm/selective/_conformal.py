@@ -18,7 +18,12 @@ from werm._inputs.sample import Sample, check_sample
 from werm._inputs.tables import predict_table, record_columns
 from werm._inputs.types import Array, Estimator, Seed, Table
 from werm.selective._answers import Answer, Confidence, ask, confidences
-from werm.selective._bands import calibrate_bands, check_enough_rows, limits_of
+from werm.selective._bands import (
+    calibrate_bands,
+    check_enough_rows,
+    cover_common_value,
+    limits_of,
+)
 from werm.selective._calibration import (
     calibration_folds,
     cross_fitted,
@@ -36,7 +41,9 @@ class ConformalRegressor(RegressorMixin, MetaEstimatorMixin, BaseEstimator):
     A row's score is its residual over its scale, which is one over the square root of
     the confidence. Each tail gets its own quantile of the scores, in each of up to
     three bands of confidence: the least sure 30%, the middle, and the surest 30%.
-    With forward folds, no band is narrower than all the rows together would be.
+    With forward folds, no band is narrower than all the rows together would be. If
+    one value of y, such as 0, makes up ``level`` of a band, the band covers all its
+    rows with that value.
 
     Around a ``TransformedTargetRegressor``, alone or ending a ``Pipeline``, the scores
     are on the transformed scale and the limits are mapped back. So a log target gives
@@ -155,9 +162,11 @@ class ConformalRegressor(RegressorMixin, MetaEstimatorMixin, BaseEstimator):
         model, rows, held = (self._as_frozen if frozen else self._fitted)(sample)
         counted = np.isin(rows, once)
         (scores, confidence), counts = held[counted].T, sample.counts[rows[counted]]
-        self.band_edges_, self.quantiles_ = calibrate_bands(
+        self.band_edges_, limits = calibrate_bands(
             scores, confidence, counts, self.level
         )
+        band, y = self.band_edges_.searchsorted(confidence), sample.y[rows[counted]]
+        self.quantiles_ = cover_common_value(limits, band, scores, y, self.level)
         if len(rows) < len(sample.y):
             # With forward folds a band may be one period, whose noise was misjudged.
             low, high = limits_of(scores, counts, self.level)
