@@ -90,9 +90,9 @@ def zero_inflated(n, seed, power):
     return X, (rng.random(n) < X[:, 0] ** power) * rng.gamma(2, 1 + X[:, 1])
 
 
-def coverage_by_confidence(trainer, power):
+def coverage_by_confidence(trainer, power, seed=0):
     """Return the coverage on the least sure 30%, on all rows, and on the surest 30%."""
-    (X, y), data = zero_inflated(10_000, 1, power), zero_inflated(3000, 0, power)
+    (X, y), data = zero_inflated(10_000, 1, power), zero_inflated(3000, seed, power)
     model = ConformalRegressor(trainer.set_params(random_state=0)).fit(*data)
     hits = covered(model, X, y)[np.argsort(model.score_samples(X))]
     return np.array([hits[:3000].mean(), hits.mean(), hits[-3000:].mean()])
@@ -108,7 +108,10 @@ def coverage_by_confidence(trainer, power):
     ids=lambda trainer: type(trainer).__name__,
 )
 def test_an_unfitted_trainer_holds_its_level_when_half_of_y_is_zero(trainer):
-    assert_allclose(coverage_by_confidence(trainer, power=1), 0.905, atol=0.035)
+    # The level is a mean over samples, and one sample's is about 0.01 from it.
+    by_sample = [coverage_by_confidence(trainer, 1, seed) for seed in (0, 2, 3, 4)]
+    assert_allclose(np.mean(by_sample, axis=0), 0.905, atol=0.035)
+    assert np.min(by_sample) >= 0.905 - 0.035
 
 
 def test_a_band_that_is_nearly_all_zeros_errs_on_the_safe_side():
