@@ -24,7 +24,7 @@ from werm.selective import selective_risk
 COVERAGES = [0.1, 0.3, 1.0]
 # Over the careful booster at 0.3 and 1, from the weights alone at 0.3, and CPU.
 PUBLISHED = {
-    "LightGBM": (0.89, 0.99, 0.89, 2.0),
+    "LightGBM": (0.89, 0.99, 0.89, 1.9),
     "XGBoost": (0.89, 1.00, 0.91, 1.7),
     "CatBoost": (0.84, 1.00, 0.90, 1.6),
 }

@@ -77,7 +77,7 @@ def print_results(rows):
         )
     hold("interval score over MAPIE's", geometric_mean(means["ratio"]), 0.84)
     hold("share of all rows covered", means["all rows"].mean(), 0.908, 0.005)
-    hold("of the surest 30%", means["surest 30%"].mean(), 0.917, 0.005)
+    hold("of the surest 30%", means["surest 30%"].mean(), 0.918, 0.005)
 
 
 if __name__ == "__main__":

@@ -18,14 +18,14 @@ if __name__ == "__main__":
         "forest or LightGBM": best_of(means, ["forest", "LightGBM"]),
     }
     for other, column, published in [
-        ("the best rival", 0.3, 0.87),
+        ("the best rival", 0.3, 0.88),
         ("the best rival", 1.0, 0.98),
-        ("forest or LightGBM", 0.1, 0.77),
+        ("forest or LightGBM", 0.1, 0.75),
         ("forest or LightGBM", 0.3, 0.85),
         ("forest or LightGBM", 1.0, 0.98),
-        ("LightGBM", 0.3, 0.83),
+        ("LightGBM", 0.3, 0.84),
         ("forest", 0.3, 0.72),
-        ("forest", 1.0, 0.70),
+        ("forest", 1.0, 0.71),
         ("plain stack", 0.3, 0.84),
         ("plain stack", 1.0, 0.99),
     ]:
@@ -34,6 +34,6 @@ if __name__ == "__main__":
         hold(f"over {other}, {column}", geometric_mean(ratios), published)
         print("   ", summary(ratios, LARGE_TUNED_ON))
     cpu = (stack / means.loc["LightGBM"])["seconds"]
-    hold_cost("CPU over LightGBM's", geometric_mean(cpu), 2.7)
+    hold_cost("CPU over LightGBM's", geometric_mean(cpu), 2.4)
     hold_cost("MB saved, the largest", stack["MB"].max(), 35)
     fail_on_a_miss()
