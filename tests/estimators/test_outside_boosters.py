@@ -168,7 +168,7 @@ def test_the_names_of_the_classes_do_not_change_the_stopping(linear, booster, na
 @each_library
 def test_dates_without_text_and_lists_with_text(name):
     days = np.arange(120)
-    dated = pl.DataFrame({"day": np.datetime64("2020-01-01") + days})
+    dated = pl.DataFrame({"day": np.datetime64("2020-01-01") + days.astype("m8[D]")})
     listed = [[k % 7, "early" if k < 60 else "late"] for k in days]
     for X in dated, listed:
         model = WeightedERMRegressor(BOOSTERS[name], **FAST).fit(X, 1.0 * (days >= 60))
