@@ -92,9 +92,9 @@ def takes_read_table(estimator: Estimator) -> bool:
     a use for the table as it was, and gets that.
     """
     inputs = tags_of(estimator).input_tags
+    takes_both = inputs.string and inputs.categorical
     # XGBoost's tags promise text that it refuses, and the boosters have their own way.
-    is_booster = has_fit_parameter(estimator, "eval_set")
-    return inputs.string and inputs.categorical and not is_booster
+    return takes_both and not has_fit_parameter(estimator, "eval_set")
 
 
 def inherit_input_tags(tags: Tags, *inner: Estimator) -> Tags:

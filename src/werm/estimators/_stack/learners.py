@@ -66,12 +66,18 @@ def cross_fit_learners(
     }
 
 
+def side_by_side(fits: dict[str, OutOfFold]) -> tuple[Array, Array]:
+    """Return a column of predictions for each learner, and which rows have them."""
+    predictions = np.column_stack([fit.predictions[:, 0] for fit in fits.values()])
+    return predictions, next(iter(fits.values())).held_out
+
+
 def with_a_share(
     plain: dict[str, OutOfFold], sample: Sample, learned: OutOfFold
 ) -> list[str]:
     """Name the learners whose plain fit earns a share at some level of confidence."""
     rows = learned.held_out
-    errors = np.column_stack([f.predictions[:, 0] - sample.y for f in plain.values()])
+    errors = side_by_side(plain)[0] - sample.y[:, np.newaxis]
     mix = mix_by_confidence(
         errors[rows], learned.predictions[rows], sample.counts[rows], n_bands=3
     )

@@ -19,6 +19,7 @@ from werm.estimators._stack.learners import (
     checked_learners,
     cross_fit_learners,
     outputs_by_fold,
+    side_by_side,
 )
 
 
@@ -62,7 +63,7 @@ class PlainStack(RegressorMixin, BaseEstimator):
 
     def mix(self, sample: Sample, fits: dict[str, OutOfFold]) -> Self:
         """Finish a fit from learners that have been cross-fitted."""
-        predictions, rows = _side_by_side(fits)
+        predictions, rows = side_by_side(fits)
         errors = predictions - sample.y[:, np.newaxis]
         self.shares_ = simplex_shares(errors[rows], sample.counts[rows])
         self.fold_models_ = {name: fit.models for name, fit in fits.items()}
@@ -75,7 +76,7 @@ class PlainStack(RegressorMixin, BaseEstimator):
         self, sample: Sample, fits: dict[str, OutOfFold], folds: list[Fold]
     ) -> OutOfFold:
         """Mix the fits. A forward fold's shares come from earlier folds only."""
-        predictions, rows = _side_by_side(fits)
+        predictions, rows = side_by_side(fits)
         if not is_forward(folds):
             return OutOfFold(predictions @ self.shares_, rows, [self])
         mixed, errors = predictions.mean(axis=1), predictions - sample.y[:, np.newaxis]
@@ -94,9 +95,3 @@ class PlainStack(RegressorMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Tags:
         learners = named_learners(self.estimators).values()
         return inherit_input_tags(super().__sklearn_tags__(), None, *learners)
-
-
-def _side_by_side(fits: dict[str, OutOfFold]) -> tuple[Array, Array]:
-    """Return a column of predictions for each learner, and which rows have them."""
-    predictions = np.column_stack([fit.predictions[:, 0] for fit in fits.values()])
-    return predictions, next(iter(fits.values())).held_out

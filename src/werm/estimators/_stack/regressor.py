@@ -35,6 +35,7 @@ from werm.estimators._stack.learners import (
     checked_learners,
     cross_fit_learners,
     outputs_by_fold,
+    side_by_side,
     with_a_share,
 )
 from werm.estimators._stack.plain import PlainStack
@@ -62,7 +63,7 @@ class StackedERMRegressor(RegressorMixin, RegressionTrainer):
 
     The confidence is the learned weight. From 10,000 rows it is learned once more,
     from the residuals of the mix, since those are the errors that it should rank. And
-    a learner whose plain fit has no share at any confidence then gets no weighted fit.
+    a learner with under 5% of the plain mix at every confidence gets no weighted fit.
 
     Learners that all have a monotone constraint get the same shares at every level, so
     that the mix is monotone too. If y is never negative, nor is a prediction.
@@ -201,7 +202,7 @@ class StackedERMRegressor(RegressorMixin, RegressionTrainer):
 
         # The one further step: mix them all, by how they did out of fold.
         rows, every = learned.held_out, plain | weighted
-        fits = np.column_stack([fit.predictions[:, 0] for fit in every.values()])
+        fits = side_by_side(every)[0]
         mix_by = partial(
             mix_by_confidence,
             (fits - sample.y[:, np.newaxis])[rows],
