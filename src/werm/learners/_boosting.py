@@ -37,6 +37,15 @@ _FOR_NUMBERS = {
     "l2_regularization": (0.0, 0.0, 2.0, 5.0, 5.0),
     "max_features": (0.7, 0.7, 0.7, 0.7, 0.7),
     "n_iter_no_change": (12, 12, 16, 20, 10),
+    "max_bins": (255, 255, 255, 255, 255),
+}
+# A regressor that is given rows to stop on is usually one of a trainer's fold models.
+# Larger steps take a third less time, and the mean of those models smooths them out.
+_FOR_FOLD_MODELS = _FOR_NUMBERS | {
+    "learning_rate": (0.14, 0.17, 0.18, 0.15, 0.2),
+    "max_iter": (170, 140, 950, 800, 800),
+    "n_iter_no_change": (10, 8, 10, 12, 10),
+    "max_bins": (127, 127, 255, 255, 255),
 }
 _FOR_CLASSES = _FOR_NUMBERS | {
     "learning_rate": (0.08, 0.08, 0.1, 0.1, 0.2),
@@ -122,7 +131,9 @@ class _Booster(BaseEstimator):
         table = read_table(given.X)
         sample = replace(given, X=None, table=table, ordered=ordered)
         own = {k: v for k, v in self.get_params().items() if v is not None}
-        rules = _FOR_NUMBERS if sample.classes is None else _FOR_CLASSES
+        stops = self.early_stopping and X_val is not None
+        rules = _FOR_FOLD_MODELS if stops else _FOR_NUMBERS
+        rules = rules if sample.classes is None else _FOR_CLASSES
         settings = for_rows(len(sample.y), rules) | own
         settings["random_state"] = draw_seed(self.random_state)
 
@@ -190,7 +201,7 @@ class _Trees:
                 )
                 validation = validation if len(validation.y) else None
 
-        self.encoder, seed = Encoder(), settings["random_state"]
+        self.encoder, seed = Encoder(settings["max_bins"]), settings["random_state"]
         codes = self.encoder.fit_transform(
             sample.table.codes,
             sample.table.is_category,

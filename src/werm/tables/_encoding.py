@@ -4,7 +4,6 @@ import numpy as np
 
 from werm._inputs.types import Array
 
-_MOST_BINS = 255
 _INNER_FOLDS = 4
 # A level's mean may include a row's own y if it has this many rows, or if this share
 # of it is signal. Otherwise it would give that y away.
@@ -22,6 +21,9 @@ class Encoder:
     With ``binned``, numbers go on to quantile bins, which blunt outliers. Boosting bins
     its input anyway, but with weights that takes it most of a fit.
     """
+
+    def __init__(self, n_bins: int = 255) -> None:
+        self._n_bins = n_bins
 
     def fit_transform(
         self,
@@ -48,7 +50,7 @@ class Encoder:
                 self._means.append((j, means))
                 columns.append(of_rows)
         self._categories = [j for j, means in self._means if means is not None]
-        summaries = [_summarise(column, keep_gaps) for column in columns]
+        summaries = [_summarise(column, self._n_bins, keep_gaps) for column in columns]
         self._low, self._median, self._high = np.transpose([s[0] for s in summaries])
         self._bins = [s[1] for s in summaries] if binned else None
         return self._matrix(columns)
@@ -73,14 +75,14 @@ class Encoder:
         return matrix
 
 
-def _summarise(column: Array, keep_gaps: bool) -> tuple[Array, tuple[Array, Array]]:
+def _summarise(column: Array, n_bins: int, keep_gaps: bool) -> tuple[Array, tuple[Array, Array]]:
     """Return the least, median and greatest value, and the bins' edges and ranks."""
     values, counts = np.unique(column[np.isfinite(column)], return_counts=True)
     if not len(values):
         return np.zeros(3), (values, np.zeros(1, np.float32))
     ends, below = counts.cumsum(), np.arange(len(values) - 1)
-    if len(values) > _MOST_BINS:
-        ranks = np.arange(1, _MOST_BINS) * ends[-1] / _MOST_BINS
+    if len(values) > n_bins:
+        ranks = np.arange(1, n_bins) * ends[-1] / n_bins
         below = np.unique(ends.searchsorted(ranks).clip(max=below[-1]))
     median = values[ends.searchsorted(ends[-1] / 2)]
     # NaN sorts after infinity, so the gaps fall in one further bin of their own.

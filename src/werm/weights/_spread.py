@@ -36,8 +36,8 @@ _ROWS_FOR_FIXED_L2 = 50_000
 # Without the L2 term, gamma loss can drive a leaf's prediction to nothing. Squares are
 # too noisy to stop on.
 _BOOSTING: dict[str, Any] = {
-    "learning_rate": 0.1,
-    "max_iter": 60,
+    "learning_rate": 0.15,
+    "max_iter": 40,
     "max_depth": 3,
     "max_leaf_nodes": 8,
     "min_samples_leaf": 20,
