@@ -131,5 +131,5 @@ def public_callables():
 
 def test_help_shows_types_by_their_short_names():
     signatures = {each: str(inspect.signature(each)) for each in public_callables()}
-    assert "y: 'ArrayLike'" in signatures[werm.WeightedERMRegressor.fit]
+    assert "y: ArrayLike," in signatures[werm.WeightedERMRegressor.fit]
     assert [each for each, text in signatures.items() if "numpy." in text] == []

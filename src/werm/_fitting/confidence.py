@@ -1,9 +1,8 @@
 """Ranking rows by confidence, and cutting them into bands."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from werm._inputs.types import Array
+from werm._inputs.types import Array, ArrayLike
 
 
 def weighted_quantile(values: Array, q: ArrayLike, weights: Array | None) -> Array:

@@ -6,7 +6,6 @@ from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.special import xlogy
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.linear_model import GammaRegressor, PoissonRegressor, TweedieRegressor
@@ -15,7 +14,7 @@ from werm._fitting.estimators import learners_in, output, probabilities
 from werm._inputs.arguments import check_choice
 from werm._inputs.sample import check_column, check_label_type, check_numbers
 from werm._inputs.tables import as_table
-from werm._inputs.types import Array, Estimator, Table
+from werm._inputs.types import Array, ArrayLike, Estimator, Table
 
 Loss: TypeAlias = str | Callable[[Array, Array], ArrayLike]
 

@@ -4,11 +4,10 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from werm._inputs.read_table import ReadTable
 from werm._inputs.sample import Sample, counted_rows, source_codes
-from werm._inputs.types import Table
+from werm._inputs.types import ArrayLike, Table
 from werm.tables._reader import MOST_COLUMNS, TableReader, read_table
 
 

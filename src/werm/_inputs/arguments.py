@@ -6,10 +6,9 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 from sklearn.base import clone
 
-from werm._inputs.types import Array, Estimator, Seed
+from werm._inputs.types import Array, ArrayLike, Estimator, Seed
 
 
 def check_number(

@@ -1,9 +1,8 @@
 """Bins on a line."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from werm._inputs.types import Array
+from werm._inputs.types import Array, ArrayLike
 
 
 def check_edges(bins: ArrayLike) -> Array:

@@ -6,14 +6,13 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 from pandas.api.types import infer_dtype
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
 from werm._inputs.read_table import ReadTable
 from werm._inputs.tables import as_table, take_rows
-from werm._inputs.types import Array, Table
+from werm._inputs.types import Array, ArrayLike, Table
 from werm._inputs.warning import warn
 
 # A size this many times the 99th percentile would set a variance by itself.

@@ -3,12 +3,15 @@
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+import numpy.typing as npt
+from typing_extensions import TypeAliasType
 
-Array: TypeAlias = NDArray[Any]
-Seed: TypeAlias = int | np.random.Generator | np.random.RandomState | None
+# help() shows these by name. A plain alias would be spelled out, over several lines.
+Array = TypeAliasType("Array", npt.NDArray[Any])
+ArrayLike = TypeAliasType("ArrayLike", npt.ArrayLike)
+Seed = TypeAliasType("Seed", int | np.random.Generator | np.random.RandomState | None)
 Fold: TypeAlias = tuple[Array, Array]
 
 # scikit-learn ships no types, and what X may be is up to the wrapped learner.
-Estimator: TypeAlias = Any
-Table: TypeAlias = Any
+Estimator = TypeAliasType("Estimator", Any)
+Table = TypeAliasType("Table", Any)

@@ -1,16 +1,13 @@
 """Binary classification processes, with labels 0 and 1."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.special import softmax
 
 from werm._inputs.arguments import check_count, check_number
-from werm._inputs.types import Array, Seed
+from werm._inputs.types import Array, ArrayLike, Seed
 from werm.dgp._inputs import features, only_feature, sampler
 
 # The clusters 0', 0, 1 and 1' of the paper, in that order.

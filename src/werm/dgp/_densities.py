@@ -1,17 +1,14 @@
 """The two densities on [0, 1] of Arlot and Lerasle's V-fold simulations."""
 
-from __future__ import annotations
-
 import functools
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy import integrate, stats
 from scipy.special import ndtr
 
-from werm._inputs.types import Array, Seed
+from werm._inputs.types import Array, ArrayLike, Seed
 from werm.dgp._inputs import sampler
 
 _SPIKE_MEANS = np.array([0.1, 0.2, 0.3, 0.4])

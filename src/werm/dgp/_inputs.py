@@ -1,11 +1,10 @@
 """Argument checks that the processes share."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 from sklearn.utils import check_array
 
 from werm._inputs.arguments import check_count, make_rng
-from werm._inputs.types import Array, Seed
+from werm._inputs.types import Array, ArrayLike, Seed
 
 
 def sampler(n: int, random_state: Seed) -> np.random.Generator:

@@ -1,15 +1,12 @@
 """Regression processes with noise that depends on x."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy import stats
 
 from werm._inputs.arguments import check_number
-from werm._inputs.types import Array, Seed
+from werm._inputs.types import Array, ArrayLike, Seed
 from werm.dgp._inputs import only_feature, sampler
 
 

@@ -1,15 +1,12 @@
 """A simulated X-ray scan, whose darkest rays are its noisiest rows."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy import sparse
 
 from werm._inputs.arguments import check_count, check_number
-from werm._inputs.types import Array, Seed
+from werm._inputs.types import Array, ArrayLike, Seed
 from werm.dgp._inputs import features, sampler
 
 # Each ellipse is drawn over those before it: its centre, half-axes and attenuation.

@@ -1,7 +1,5 @@
 """What the trainers share: what they record, and how the regressors answer."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

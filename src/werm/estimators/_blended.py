@@ -1,17 +1,14 @@
 """Weighted ERM where it helps, and ERM where it does not."""
 
-from __future__ import annotations
-
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from werm._fitting.estimators import output
 from werm._fitting.rollback import all_or_nothing
 from werm._inputs.arguments import check_count
 from werm._inputs.sample import sign_limits
-from werm._inputs.types import Estimator, Seed, Table
+from werm._inputs.types import ArrayLike, Estimator, Seed, Table
 from werm.estimators._mix import MOST_BANDS, must_be_monotone, stepped_mix
 from werm.estimators._weighted import WeightedERMRegressor
 

@@ -1,11 +1,8 @@
 """Weighted ERM for classification."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import Any, Self
 
-from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin
 from sklearn.utils.metaestimators import available_if
 
@@ -16,7 +13,7 @@ from werm._fitting.rollback import all_or_nothing
 from werm._inputs.arguments import draw_seed
 from werm._inputs.sample import check_weights
 from werm._inputs.tables import predict_table
-from werm._inputs.types import Array, Estimator, Seed, Table
+from werm._inputs.types import Array, ArrayLike, Estimator, Seed, Table
 from werm.estimators._base import Trainer
 from werm.estimators._fold_plan import plan_folds
 from werm.estimators._parts import checked_parts, checked_sample

@@ -1,11 +1,7 @@
 """Weighted ERM for regression."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import Any, Self
-
-from numpy.typing import ArrayLike
 
 from werm._fitting.cross_fit import OutOfFold, cross_fit, cross_fit_weights, fit_clone
 from werm._fitting.estimators import core_of, output, takes_read_table
@@ -15,7 +11,7 @@ from werm._fitting.parallel import Steps
 from werm._fitting.rollback import all_or_nothing
 from werm._inputs.arguments import check_count, draw_seed
 from werm._inputs.sample import Sample
-from werm._inputs.types import Estimator, Seed, Table
+from werm._inputs.types import ArrayLike, Estimator, Seed, Table
 from werm._inputs.warning import warn
 from werm.estimators._base import RegressionTrainer
 from werm.estimators._error_scale import ErrorScale

@@ -1,7 +1,5 @@
 """Whether weighting helps on a given data set."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from functools import partial
 from numbers import Integral
@@ -9,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 from sklearn.base import is_classifier
 
 from werm._fitting.cross_fit import cross_fit
@@ -27,7 +24,7 @@ from werm._fitting.reading import check_sample
 from werm._fitting.refitting import check_refittable, hides_forward_folds
 from werm._inputs.arguments import check_count, check_coverage, draw_seed, seeded_clone
 from werm._inputs.sample import Sample
-from werm._inputs.types import Array, Estimator, Fold, Seed, Table
+from werm._inputs.types import Array, ArrayLike, Estimator, Fold, Seed, Table
 from werm._inputs.warning import each_warning_once
 from werm.estimators import (
     BlendedERMRegressor,

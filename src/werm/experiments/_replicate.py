@@ -1,7 +1,5 @@
 """Repeating a simulation over seeds."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 

@@ -1,13 +1,10 @@
 """The default learners: histogram boosting that takes a table as it comes."""
 
-from __future__ import annotations
-
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.ensemble import (
     HistGradientBoostingClassifier,
@@ -22,7 +19,7 @@ from werm._fitting.rollback import all_or_nothing
 from werm._inputs.arguments import draw_seed
 from werm._inputs.sample import Sample, counted_rows, sign_limits
 from werm._inputs.tables import predict_table, record_columns
-from werm._inputs.types import Array, Seed, Table
+from werm._inputs.types import Array, ArrayLike, Seed, Table
 from werm.tables._encoding import Encoder
 from werm.tables._reader import read_table
 

@@ -3,11 +3,10 @@
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 from sklearn.ensemble import ExtraTreesRegressor
 
 from werm._fitting.rollback import all_or_nothing
-from werm._inputs.types import Seed, Table
+from werm._inputs.types import ArrayLike, Seed, Table
 from werm.learners._boosting import for_rows
 from werm.learners._forest import Forest
 from werm.learners._table_regressor import TableRegressor

@@ -1,18 +1,15 @@
 """Piecewise-constant estimators of one feature."""
 
-from __future__ import annotations
-
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, DensityMixin, RegressorMixin
 
 from werm._fitting.rollback import all_or_nothing
 from werm._inputs.arguments import check_count
 from werm._inputs.bins import bin_of, check_edges, check_inside
 from werm._inputs.sample import check_sample_weight
-from werm._inputs.types import Array
+from werm._inputs.types import Array, ArrayLike
 from werm.learners._inputs import fit_arrays, predict_array
 
 

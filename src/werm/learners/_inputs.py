@@ -3,13 +3,12 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 from sklearn.base import is_classifier, is_regressor
 from sklearn.utils.validation import check_array
 
 from werm._inputs.sample import counted_rows
 from werm._inputs.tables import as_table, predict_table, record_columns
-from werm._inputs.types import Array, Estimator
+from werm._inputs.types import Array, ArrayLike, Estimator
 
 
 def fit_arrays(

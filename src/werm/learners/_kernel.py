@@ -1,11 +1,8 @@
 """Kernel regression."""
 
-from __future__ import annotations
-
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.spatial.distance import cdist
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, RegressorMixin
@@ -13,7 +10,7 @@ from sklearn.utils import gen_batches
 
 from werm._fitting.rollback import all_or_nothing
 from werm._inputs.arguments import check_number
-from werm._inputs.types import Array
+from werm._inputs.types import Array, ArrayLike
 from werm.learners._inputs import fit_arrays, predict_array
 
 _CELLS_PER_CHUNK = 2**20

@@ -1,13 +1,10 @@
 """Multi-layer perceptrons, trained with torch and stored as NumPy arrays."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from importlib.util import find_spec
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.special import expit, softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.linear_model import RidgeCV
@@ -17,7 +14,7 @@ from sklearn.utils import Tags, gen_batches
 from werm._fitting.rollback import all_or_nothing
 from werm._inputs.arguments import check_choice, check_count, check_number, make_rng
 from werm._inputs.sample import sign_limits
-from werm._inputs.types import Array, Seed
+from werm._inputs.types import Array, ArrayLike, Seed
 from werm.learners._inputs import fit_arrays, predict_array
 from werm.learners._threads import one_blas_thread
 

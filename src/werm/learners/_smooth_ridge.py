@@ -3,14 +3,13 @@
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.spatial.distance import cdist
 from sklearn.linear_model import Ridge, RidgeCV
 from sklearn.tree import ExtraTreeRegressor
 
 from werm._fitting.rollback import all_or_nothing
 from werm._inputs.arguments import check_count
-from werm._inputs.types import Array, Seed, Table
+from werm._inputs.types import Array, ArrayLike, Seed, Table
 from werm.learners._table_regressor import TableRegressor
 from werm.learners._trend import drifting, sure_slopes
 from werm.tables._encoding import Encoder

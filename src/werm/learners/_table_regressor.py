@@ -1,14 +1,13 @@
 """What the stack's trees and ridge regression share."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import Tags
 
 from werm._inputs.arguments import draw_seed
 from werm._inputs.sample import counted_rows, sign_limits
 from werm._inputs.tables import predict_table, record_columns
-from werm._inputs.types import Array, Seed, Table
+from werm._inputs.types import Array, ArrayLike, Seed, Table
 from werm.learners._boosting import standardised
 from werm.tables._reader import read_table
 

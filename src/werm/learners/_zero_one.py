@@ -1,17 +1,14 @@
 """Classifiers that minimise the weighted 0-1 loss itself, with no surrogate."""
 
-from __future__ import annotations
-
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, gen_batches
 
 from werm._fitting.rollback import all_or_nothing
 from werm._inputs.arguments import check_count
-from werm._inputs.types import Array
+from werm._inputs.types import Array, ArrayLike
 from werm.learners._inputs import fit_arrays, predict_array
 
 _CELLS_PER_CHUNK = 2**19

@@ -3,14 +3,11 @@
 They are linear, so they serve for scores as well as for losses.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from werm._inputs.types import Array
+from werm._inputs.types import Array, ArrayLike
 
 
 def vfold(test_losses: ArrayLike, *, fold_sizes: ArrayLike | None = None) -> Any:

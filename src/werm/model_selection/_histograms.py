@@ -1,19 +1,16 @@
 """Model-selection criteria for histogram densities, in closed form from bin counts."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy import sparse
 
 from werm._inputs.arguments import check_count
 from werm._inputs.bins import bin_of, check_edges, check_inside
 from werm._inputs.sample import check_numbers
-from werm._inputs.types import Array
+from werm._inputs.types import Array, ArrayLike
 
 
 class HistogramFamily:

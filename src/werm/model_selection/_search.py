@@ -1,7 +1,5 @@
 """Grid search by V-fold cross-validation or V-fold penalisation."""
 
-from __future__ import annotations
-
 import copy
 import time
 from collections.abc import Callable
@@ -9,7 +7,6 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone
 from sklearn.model_selection import ParameterGrid
 from sklearn.utils import Tags
@@ -27,7 +24,7 @@ from werm._fitting.routing import check_takes_weights, takes_sources
 from werm._fitting.scorers import weighted_score
 from werm._inputs.arguments import check_choice, check_number, draw_seed
 from werm._inputs.sample import Sample
-from werm._inputs.types import Array, Estimator, Fold, Seed, Table
+from werm._inputs.types import Array, ArrayLike, Estimator, Fold, Seed, Table
 from werm.model_selection._evaluation import Evaluation, make_scorer
 from werm.model_selection._results import report_failures, tabulate
 from werm.weights._contract import fitted_on

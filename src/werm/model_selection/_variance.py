@@ -1,15 +1,13 @@
 """The exact variance of V-fold criteria for histogram densities."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy import sparse
 
 from werm._inputs.arguments import check_count, check_number
 from werm._inputs.bins import bin_of, check_edges
+from werm._inputs.types import ArrayLike
 from werm.model_selection._histograms import check_equal_folds
 
 

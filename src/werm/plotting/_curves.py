@@ -1,7 +1,5 @@
 """Plots of results: risk against coverage, ratios, and repeated runs."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
@@ -10,10 +8,9 @@ import numpy as np
 import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
-from numpy.typing import ArrayLike
 
 from werm._inputs.arguments import check_choice, check_number
-from werm._inputs.types import Array
+from werm._inputs.types import Array, ArrayLike
 from werm.plotting._style import axes, line_styles
 from werm.selective import selective_risk
 

@@ -1,18 +1,15 @@
 """Plots of a fitted trainer."""
 
-from __future__ import annotations
-
 import numpy as np
 import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
-from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from werm._fitting.confidence import band_edges
 from werm._fitting.losses import estimator_losses
 from werm._inputs.arguments import check_count
-from werm._inputs.types import Estimator, Table
+from werm._inputs.types import ArrayLike, Estimator, Table
 from werm.plotting._style import COLORS, axes
 
 

@@ -1,14 +1,11 @@
 """Calibrating the confidence above which to act."""
 
-from __future__ import annotations
-
 import copy
 import math
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, MetaEstimatorMixin, is_regressor
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import Tags
@@ -24,7 +21,7 @@ from werm._fitting.rollback import all_or_nothing
 from werm._inputs.arguments import check_number
 from werm._inputs.sample import Sample, check_sample_weight
 from werm._inputs.tables import as_table, record_columns
-from werm._inputs.types import Array, Estimator, Table
+from werm._inputs.types import Array, ArrayLike, Estimator, Table
 from werm._inputs.warning import warn
 from werm.selective._answers import Answer, Confidence, ask, confidences
 from werm.selective._certifying import RiskTarget

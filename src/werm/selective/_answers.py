@@ -6,13 +6,12 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from werm._fitting.confidence import top_margin
 from werm._fitting.estimators import output, probabilities
 from werm._inputs.sample import check_numbers
 from werm._inputs.tables import as_table
-from werm._inputs.types import Array, Estimator, Table
+from werm._inputs.types import Array, ArrayLike, Estimator, Table
 from werm.selective._unwrapping import TargetScale, unwrapped
 
 Confidence: TypeAlias = str | Callable[[Table], ArrayLike] | None

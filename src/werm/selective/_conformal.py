@@ -1,12 +1,9 @@
 """Prediction intervals whose width follows the confidence."""
 
-from __future__ import annotations
-
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, MetaEstimatorMixin, RegressorMixin
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import Tags
@@ -23,7 +20,7 @@ from werm._fitting.single_fit import needs_validation_rows
 from werm._inputs.arguments import check_number, draw_seed, seeded_clone
 from werm._inputs.sample import Sample, sign_limits
 from werm._inputs.tables import predict_table, record_columns
-from werm._inputs.types import Array, Estimator, Fold, Seed, Table
+from werm._inputs.types import Array, ArrayLike, Estimator, Fold, Seed, Table
 from werm.selective._answers import Answer, Confidence, ask, confidences
 from werm.selective._bands import (
     calibrate_bands,

@@ -4,17 +4,14 @@ Rows with equal confidence share their mean loss, and a row on the cut counts in
 part, so the accumulated loss is piecewise linear in coverage and ignores row order.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from werm._fitting.confidence import rank
 from werm._inputs.arguments import check_coverage
 from werm._inputs.sample import check_numbers, check_sample_weight
-from werm._inputs.types import Array
+from werm._inputs.types import Array, ArrayLike
 
 
 def selective_risk(

@@ -1,16 +1,12 @@
 """Selective risk as a scikit-learn scorer."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
-
-from numpy.typing import ArrayLike
 
 from werm._fitting.losses import Loss, check_loss, estimator_losses
 from werm._fitting.scorers import WeightedScorer
 from werm._inputs.arguments import check_number
-from werm._inputs.types import Estimator, Table
+from werm._inputs.types import ArrayLike, Estimator, Table
 from werm.selective._risk import selective_risk
 
 

@@ -1,16 +1,13 @@
 """Counting a regression's large errors as mistakes."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from werm._inputs.arguments import check_number
 from werm._inputs.sample import check_numbers
-from werm._inputs.types import Array
+from werm._inputs.types import Array, ArrayLike
 
 
 def tolerance_loss(

@@ -75,7 +75,9 @@ class Encoder:
         return matrix
 
 
-def _summarise(column: Array, n_bins: int, keep_gaps: bool) -> tuple[Array, tuple[Array, Array]]:
+def _summarise(
+    column: Array, n_bins: int, keep_gaps: bool
+) -> tuple[Array, tuple[Array, Array]]:
     """Return the least, median and greatest value, and the bins' edges and ranks."""
     values, counts = np.unique(column[np.isfinite(column)], return_counts=True)
     if not len(values):

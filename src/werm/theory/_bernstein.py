@@ -1,17 +1,14 @@
 """The ratio of variance to mean of an excess loss."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from werm._fitting.losses import Loss, check_loss, prediction_losses
 from werm._inputs.arguments import check_count
 from werm._inputs.sample import check_weights
-from werm._inputs.types import Array, Seed
+from werm._inputs.types import Array, ArrayLike, Seed
 
 
 def bernstein_ratio(

@@ -1,16 +1,13 @@
 """The bounds of the chapter on the paper's open questions."""
 
-from __future__ import annotations
-
 from math import log, sqrt
 
 import numpy as np
-from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_array
 
 from werm._inputs.arguments import check_count, check_number
 from werm._inputs.sample import check_numbers, check_sample_weight
-from werm._inputs.types import Array
+from werm._inputs.types import Array, ArrayLike
 
 
 def misspecified_bound(

@@ -1,17 +1,14 @@
 """Local Rademacher averages of a finite class."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.optimize import brentq
 from sklearn.utils import check_array, gen_batches
 
 from werm._inputs.arguments import check_count, check_number, make_rng
-from werm._inputs.types import Array, Seed
+from werm._inputs.types import Array, ArrayLike, Seed
 
 _CELLS_PER_CHUNK = 2**20
 

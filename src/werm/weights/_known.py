@@ -1,18 +1,15 @@
 """Weights that need no learning."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any, Self
 
-from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 
 from werm._fitting.rollback import all_or_nothing
 from werm._inputs.sample import check_weights
 from werm._inputs.tables import as_table, predict_table, record_columns
-from werm._inputs.types import Array, Table
+from werm._inputs.types import Array, ArrayLike, Table
 
 
 class KnownWeight(BaseEstimator):

@@ -1,10 +1,6 @@
 """Learning each row's weight without that row."""
 
-from __future__ import annotations
-
 from typing import Any
-
-from numpy.typing import ArrayLike
 
 from werm._fitting.cross_fit import cross_fit_weights
 from werm._fitting.estimators import takes_read_table
@@ -13,7 +9,7 @@ from werm._fitting.reading import check_sample
 from werm._inputs.arguments import draw_seed, seeded_clone
 from werm._inputs.sample import check_column, check_numbers
 from werm._inputs.tables import as_table
-from werm._inputs.types import Array, Estimator, Seed, Table
+from werm._inputs.types import Array, ArrayLike, Estimator, Seed, Table
 from werm._inputs.warning import each_warning_once
 from werm.weights._contract import check_weight_model, clip_for, fitted_on
 

@@ -1,12 +1,9 @@
 """The weight for classification."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 
@@ -21,7 +18,7 @@ from werm._fitting.losses import one_hot
 from werm._fitting.rollback import all_or_nothing
 from werm._inputs.sample import counted_rows
 from werm._inputs.tables import predict_table, record_columns
-from werm._inputs.types import Array, Estimator, Table
+from werm._inputs.types import Array, ArrayLike, Estimator, Table
 from werm.learners import BoostedClassifier
 
 

@@ -1,13 +1,10 @@
 """Weights from who labelled a row, or what measured it."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from werm._fitting.cross_fit import cross_fit
 from werm._fitting.estimators import (
@@ -23,7 +20,7 @@ from werm._fitting.parallel import Steps
 from werm._fitting.reading import check_sample
 from werm._inputs.arguments import draw_seed, seeded_clone
 from werm._inputs.sample import Sample, capped_sizes, source_codes
-from werm._inputs.types import Array, Estimator, Fold, Seed, Table
+from werm._inputs.types import Array, ArrayLike, Estimator, Fold, Seed, Table
 from werm._inputs.warning import each_warning_once
 from werm.weights._skill import (
     POOR,

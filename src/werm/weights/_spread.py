@@ -1,12 +1,9 @@
 """Weights for regression: one over the spread of the residuals."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 
@@ -26,7 +23,7 @@ from werm._inputs.sample import (
     warn_of_outliers,
 )
 from werm._inputs.tables import predict_table, record_columns
-from werm._inputs.types import Array, Estimator, Table
+from werm._inputs.types import Array, ArrayLike, Estimator, Table
 from werm.learners import BoostedRegressor
 
 # As a share of the mean spread. It keeps gamma loss defined and weights finite.

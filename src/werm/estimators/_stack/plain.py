@@ -3,7 +3,6 @@
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import Tags
 
@@ -15,7 +14,7 @@ from werm._fitting.reading import check_sample
 from werm._inputs.arguments import draw_seed
 from werm._inputs.sample import Sample, sign_limits
 from werm._inputs.tables import predict_table, record_columns
-from werm._inputs.types import Array, Fold, Seed, Table
+from werm._inputs.types import Array, ArrayLike, Fold, Seed, Table
 from werm.estimators._mix import simplex_shares
 from werm.estimators._stack.learners import (
     checked_learners,

@@ -1,14 +1,11 @@
 """Several learners, plain and weighted, mixed by confidence."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 from sklearn import get_config
 from sklearn.utils import estimator_html_repr, gen_batches
 
@@ -22,15 +19,10 @@ from werm._inputs.arguments import check_count, draw_seed
 from werm._inputs.read_table import ReadTable
 from werm._inputs.sample import sign_limits
 from werm._inputs.tables import take_rows
-from werm._inputs.types import Array, Estimator, Seed, Table
+from werm._inputs.types import Array, ArrayLike, Estimator, Seed, Table
 from werm.estimators._base import RegressionTrainer
 from werm.estimators._guard import learn_guard
-from werm.estimators._mix import (
-    MOST_BANDS,
-    Mix,
-    band_levels,
-    must_be_monotone,
-)
+from werm.estimators._mix import MOST_BANDS, Mix, band_levels, must_be_monotone
 from werm.estimators._parts import Data, checked_sample, checked_weight_model
 from werm.estimators._stack.confidence import (
     ErrorLearner,
