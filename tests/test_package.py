@@ -61,6 +61,7 @@ def test_public_parts_lend_few_private_names():
     assert borrowed == {
         "learners._boosting",
         "learners._forest",
+        "learners._table_learner",
         "tables._encoding",
         "tables._reader",
         "weights._contract",

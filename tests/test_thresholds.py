@@ -22,6 +22,7 @@ from werm import (
 )
 from werm._fitting.categories import TextAsCategories
 from werm._inputs.sample import capped_sizes
+from werm._inputs.tables import ReadTable
 from werm.learners import BoostedRegressor
 from werm.learners._trend import drifting, sure_slopes
 from werm.selective import ConformalRegressor
@@ -185,6 +186,6 @@ def test_a_levels_mean_includes_a_rows_own_y_if_it_is_common_or_reliable(
 ):
     level = np.arange(200).repeat(n_rows)
     y = signal * normal(200)[level] + np.random.default_rng(1).normal(size=len(level))
-    data = 1.0 * level[:, None], np.array([True]), y, np.ones(len(y))
-    means = Encoder().fit_transform(*data, seed=0, binned=False).reshape(200, n_rows)
+    table = ReadTable(1.0 * level[:, None], np.array([True]))
+    means = Encoder(n_bins=None).fit_transform(table, y, None, 0).reshape(200, n_rows)
     assert (np.ptp(means, axis=1).max() == 0) == own_y

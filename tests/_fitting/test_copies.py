@@ -23,7 +23,7 @@ from werm import (
     WeightedERMRegressor,
 )
 from werm._fitting.copies import find_copies
-from werm._fitting.folds import make_folds
+from werm._fitting.folds import split_sample
 from werm._fitting.reading import check_sample
 from werm.experiments import compare
 from werm.selective import Abstainer, ConformalRegressor
@@ -47,7 +47,7 @@ def grouped(X, y):
 @pytest.mark.parametrize("cv", [5, KFold(4)])
 def test_no_fold_parts_a_row_from_its_copy(linear, form, n_copied, cv):
     rows = np.append(np.arange(240), np.arange(n_copied))
-    folds = make_folds(cv, grouped(form(linear[0][rows]), linear[1][rows]), 0)
+    _, folds = split_sample(cv, grouped(form(linear[0][rows]), linear[1][rows]), 0)
     assert len(folds) > 3
     assert all(set(rows[train]).isdisjoint(rows[test]) for train, test in folds)
 

@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from werm.learners import BoostedClassifier, BoostedRegressor
 from werm.tables._encoding import Encoder
+from werm.tables._reader import read_table
 
 
 def test_equals_plain_boosting_when_values_are_few(linear):
@@ -37,7 +38,7 @@ def test_rows_of_weight_0_sway_nothing(linear, kind):
 def test_many_values_fall_into_even_ordered_bins():
     x = np.random.default_rng(0).lognormal(size=(2550, 1))
     x, ones = np.sort(x, axis=0), np.ones(2550)
-    codes = Encoder().fit_transform(x, np.array([False]), ones, ones, 0)[:, 0]
+    codes = Encoder().fit_transform(read_table(x), ones, ones, 0)[:, 0]
     assert_array_equal(codes, np.repeat(np.arange(255), 10))
 
 

@@ -76,20 +76,18 @@ def fit_booster(
     library = library_of(model)
     if library == "catboost" and not is_classifier(model) and np.ptp(sample.y) == 0:
         return DummyRegressor().fit(sample.X, sample.y)  # CatBoost would refuse
-    takes_categories = library == "lightgbm" or _switched_on(
-        model, "enable_categorical"
-    )
-    if _named_columns(model) or is_all_numbers(sample.X, bool(takes_categories)):
-        return _fit(model, sample, validation, n_trees, {})
+    categorical = library == "lightgbm" or _switched_on(model, "enable_categorical")
+    if _named_columns(model) or is_all_numbers(sample.X, bool(categorical)):
+        return _fit(model, sample, validation, n_trees)
 
     step = TextAsCategories()
-    sample, more = replace(sample, X=step.fit_transform(sample.X)), {}
+    sample = replace(sample, X=step.fit_transform(sample.X))
     validation = validation and replace(validation, X=step.transform(validation.X))
     if library == "xgboost":
         model.set_params(enable_categorical=True)
     elif library == "catboost":
-        more["cat_features"] = list(step.levels_)
-    booster = _fit(model, sample, validation, n_trees, more)
+        model.set_params(cat_features=tuple(step.levels_))
+    booster = _fit(model, sample, validation, n_trees)
     return Pipeline([("categories", step), ("booster", booster)])
 
 
@@ -124,13 +122,9 @@ def validation_weights(model: Estimator, y: Array, validation: Sample) -> Array 
 
 
 def _fit(
-    model: Estimator,
-    sample: Sample,
-    validation: Sample | None,
-    n_trees: int | None,
-    more: dict[str, Any],
+    model: Estimator, sample: Sample, validation: Sample | None, n_trees: int | None
 ) -> Estimator:
-    library = library_of(model)
+    library, more = library_of(model), {}
     if n_trees and library == "lightgbm":
         # These two names overrule all their aliases.
         model.set_params(num_iterations=n_trees, early_stopping_round=0)
@@ -142,25 +136,22 @@ def _fit(
             model.set_params(n_estimators=n_trees)
         else:  # given fewer iterations, CatBoost would change its other defaults
             halt = SimpleNamespace(after_iteration=lambda at: at.iteration < n_trees)
-            more = more | {"callbacks": [halt]}
+            more["callbacks"] = [halt]
     if validation is not None:
-        more = more | _validation_arguments(model, sample, validation, more)
+        more |= _validation_arguments(model, sample, validation)
     with warnings.catch_warnings():
         # LightGBM 4.7 prefers eval_X, but its classifier encodes only eval_set.
         warnings.filterwarnings("ignore", "The argument 'eval_set' is deprecated")
         return model.fit(sample.X, sample.y, sample_weight=sample.sample_weight, **more)
 
 
-def _validation_arguments(
-    model: Estimator, sample: Sample, validation: Sample, more: dict[str, Any]
-) -> dict[str, Any]:
+def _validation_arguments(model: Estimator, sample: Sample, validation: Sample) -> Any:
     X, y, library = validation.X, validation.y, library_of(model)
     weights = validation_weights(model, sample.y, validation)
     if library == "catboost":
         from catboost import Pool
 
-        named = _named_columns(model) | {k: more[k] for k in more if "features" in k}
-        columns = {name: list(value) for name, value in named.items()}
+        columns = {name: list(value) for name, value in _named_columns(model).items()}
         return {"eval_set": Pool(X, y, weight=weights, **columns)}
     if library == "xgboost":
         takes_them = weights is not None and _takes_weights(model.eval_metric)

@@ -18,14 +18,16 @@ from werm._fitting.single_fit import (
     needs_validation_rows,
     stops_early,
 )
+from werm._inputs.bins import weighted_quantile
 from werm._inputs.sample import Sample, check_column, check_weights
 from werm._inputs.types import Array, Estimator, Fold
 
 #: Maps a fitted model and its held-out rows to one entry for each of them.
 Method: TypeAlias = Callable[[Estimator, Sample], Array]
-#: Which models a cross-fit returns. "folds" is each fold's, and "refit" is one that is
-#: fitted on all rows. "served" is one model too: the mean of the fold models if they
-#: stopped early, since no refit could be made like them, and otherwise a refit.
+#: Which models a cross-fit returns. "refit" is one that is fitted on all rows. "folds"
+#: is each fold's, but a refit in a series, whose folds all miss the latest rows.
+#: "served" is one model: the mean of the fold models if they stopped early, since no
+#: refit could be made like them, and otherwise a refit.
 Keep: TypeAlias = Literal["folds", "refit", "served"] | None
 
 
@@ -75,7 +77,8 @@ def cross_fit(
     stop_early &= len(folds) > 1 and len(tested) == len(rows)
     averaged = keep == "served" and stop_early and stops_early(estimator, len(rows))
     trains_on_all_rows = len(folds[0][0]) == len(rows)
-    keep_each = keep == "folds" or averaged or (keep is not None and trains_on_all_rows)
+    by_fold = averaged or (keep == "folds" and not sample.ordered)
+    keep_each = by_fold or (keep is not None and trains_on_all_rows)
     tasks = [(train, test, stop_early, keep_each) for train, test in folds]
     if keep and not keep_each:
         tasks.append((rows, rows[:0], False, True))
@@ -87,7 +90,7 @@ def cross_fit(
     held_out = np.zeros(len(usable), dtype=bool)
     predictions[tested], held_out[tested] = values, True
     models = [model for _, model in results if model is not None]
-    served = [fold_mean(estimator, sample, models)] if averaged else models
+    served = [fold_mean(estimator).fit_or_keep(sample, models)] if averaged else models
     return OutOfFold(predictions, held_out, served)
 
 
@@ -104,9 +107,7 @@ def cross_fit_weights(
     fit = cross_fit(weight_model, sample, folds, keep=keep, usable=usable, steps=steps)
     rows = fit.held_out
     learned = check_weights(fit.predictions[rows], int(rows.sum()))
-    median = np.quantile(
-        learned, 0.5, weights=sample.weights[rows], method="inverted_cdf"
-    )
+    median = weighted_quantile(learned, 0.5, sample.weights[rows])
     return replace(fit, predictions=np.where(rows, fit.predictions, median))
 
 
@@ -117,7 +118,7 @@ def fit_clone(
     if validation is not None or not needs_validation_rows(estimator, sample):
         return fit_once(estimator, sample, validation)
     if not sample.ordered:
-        return fold_mean(estimator, sample)
+        return fold_mean(estimator).fit_or_keep(sample)
     # A series must be learned up to its latest row, so there the fit is repeated.
     earlier, latest = map(sample.take, stopping_folds(sample, 0)[0])
     stopped = last_step(fit_once(estimator, earlier, latest))

@@ -65,9 +65,8 @@ def is_search(estimator: Estimator) -> bool:
 
 def grid_values(estimator: Estimator) -> list[tuple[str, Any]]:
     """Return each (parameter, value) that a search lists, without any ``step__``."""
-    grid = getattr(
-        estimator, "param_grid", getattr(estimator, "param_distributions", [])
-    )
+    grid = getattr(estimator, "param_distributions", [])
+    grid = getattr(estimator, "param_grid", grid)
     return [
         (name.split("__")[-1], value)
         for part in ([grid] if isinstance(grid, dict) else grid)
@@ -107,18 +106,27 @@ def takes_read_table(estimator: Estimator) -> bool:
     return is_ours and getattr(estimator, "takes_read_table", False)
 
 
-def all_take_read_table(*inner: Estimator) -> bool:
-    """Tell whether a wrapper's parts all do. None is a default learner."""
-    return all(each is None or takes_read_table(each) for each in inner)
+class Wrapper(BaseEstimator):
+    """Base of our estimators that hand the user's table on to other ones."""
 
+    def _parts(self) -> list[Estimator]:
+        """Return the estimators that get the table. None is a default learner."""
+        return [self.estimator]
 
-def inherit_input_tags(tags: Tags, *inner: Estimator) -> Tags:
-    """Accept the inputs that every inner estimator does. None is a default learner."""
-    known = [tags_of(each).input_tags for each in inner if each is not None]
-    for name in ("allow_nan", "categorical", "string", "sparse"):
-        setattr(tags.input_tags, name, all(getattr(each, name) for each in known))
-    tags.input_tags.sparse &= len(known) == len(inner)
-    return tags
+    @property
+    def takes_read_table(self) -> bool:
+        """Whether a trainer may hand it the table that it has already read."""
+        return all(each is None or takes_read_table(each) for each in self._parts())
+
+    def __sklearn_tags__(self) -> Tags:
+        """Accept the inputs that every part does."""
+        tags, parts = super().__sklearn_tags__(), self._parts()
+        known = [tags_of(each).input_tags for each in parts if each is not None]
+        for name in ("allow_nan", "categorical", "string", "sparse"):
+            setattr(tags.input_tags, name, all(getattr(each, name) for each in known))
+        tags.input_tags.sparse &= len(known) == len(parts)
+        tags.target_tags.required = True
+        return tags
 
 
 def inner_has(method: str, fitted: str) -> Callable[[Estimator], bool]:
@@ -137,15 +145,11 @@ def features_for(model: Estimator, X: Table, table: Table) -> Table:
 
 
 def output(
-    model: Estimator,
-    X: Table,
-    method: str = "predict",
-    table: Table = None,
-    **more: Any,
+    model: Estimator, X: Table, method: str = "predict", table: Table = None, **kw: Any
 ) -> Any:
     """Call a method on the features that the model takes."""
-    values = getattr(model, method)(features_for(model, X, table), **more)
-    if method == "predict" and not more and np.shape(values)[1:] == (1,):
+    values = getattr(model, method)(features_for(model, X, table), **kw)
+    if method == "predict" and not kw and np.shape(values)[1:] == (1,):
         return np.asarray(values)[:, 0]
     return values
 
@@ -156,3 +160,9 @@ def probabilities(model: Estimator, X: Table, classes: Array) -> Array:
     # Boosting returns two columns even when it saw one class.
     own = np.asarray(output(model, X, "predict_proba"))[:, : len(seen)]
     return own @ (seen[:, np.newaxis] == classes)
+
+
+def margins(model: Estimator, X: Table) -> Array:
+    """Return each row's top class probability, less the runner-up."""
+    ranked = np.sort(probabilities(model, X, model.classes_), axis=1)
+    return ranked[:, -1] - (ranked[:, -2] if ranked.shape[1] > 1 else 0)

@@ -1,13 +1,14 @@
 """The mean of fold models, which is how a learner that stops early is served."""
 
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
+from sklearn.base import ClassifierMixin, RegressorMixin, is_classifier
 from sklearn.utils import Tags
 
 from werm._fitting.copies import find_copies
-from werm._fitting.estimators import output, probabilities, tags_of, takes_read_table
+from werm._fitting.estimators import Wrapper, output, probabilities, tags_of
 from werm._fitting.folds import stopping_folds
 from werm._fitting.reading import check_sample
 from werm._fitting.rollback import all_or_nothing
@@ -18,15 +19,11 @@ from werm._inputs.types import Array, Estimator, Table
 from werm.tables._reader import read_table
 
 
-class FoldMean(BaseEstimator):
+class FoldMean(Wrapper):
     """Clones of a learner, in ``estimators_``, that each stopped on a held-out fold."""
 
     def __init__(self, estimator: Estimator) -> None:
         self.estimator = estimator
-
-    @property
-    def takes_read_table(self) -> bool:
-        return takes_read_table(self.estimator)
 
     @all_or_nothing
     def fit(
@@ -38,11 +35,9 @@ class FoldMean(BaseEstimator):
         sample = check_sample(*data, target=target, parse_text=parse_text)
         return self.fit_or_keep(find_copies(sample))
 
-    def fit_or_keep(
-        self, sample: Sample, models: list[Estimator] | None = None
-    ) -> Self:
+    def fit_or_keep(self, sample: Sample, models: Sequence[Estimator] = ()) -> Self:
         """Keep models that were cross-fitted on the sample, or else fit some."""
-        self.estimators_ = models or [
+        self.estimators_ = list(models) or [
             fit_once(self.estimator, sample.take(train), sample.take(validation))
             for train, validation in stopping_folds(sample, 0)
         ]
@@ -54,13 +49,12 @@ class FoldMean(BaseEstimator):
 
     def _features(self, X: Table) -> Table:
         X = predict_table(self, X)
-        return (
-            read_table(X, self._reader) if self.takes_read_table and self._reader else X
-        )
+        reads_once = self._reader and self.takes_read_table
+        return read_table(X, self._reader) if reads_once else X
 
     def __sklearn_tags__(self) -> Tags:
-        tags, inner = super().__sklearn_tags__(), tags_of(self.estimator)
-        tags.input_tags, tags.target_tags = inner.input_tags, inner.target_tags
+        tags = super().__sklearn_tags__()
+        tags.target_tags = tags_of(self.estimator).target_tags
         return tags
 
 
@@ -74,10 +68,8 @@ class FoldMeanRegressor(RegressorMixin, FoldMean):
 class FoldMeanClassifier(ClassifierMixin, FoldMean):
     def predict_proba(self, X: Table) -> Array:
         """Return the mean of the fold models' probabilities."""
-        X = self._features(X)
-        return np.mean(
-            [probabilities(m, X, self.classes_) for m in self.estimators_], 0
-        )
+        X, models = self._features(X), self.estimators_
+        return np.mean([probabilities(m, X, self.classes_) for m in models], axis=0)
 
     def decision_function(self, X: Table) -> Array:
         """Return the log-odds, or with over two classes the log of each probability."""
@@ -89,8 +81,6 @@ class FoldMeanClassifier(ClassifierMixin, FoldMean):
         return self.classes_[self.predict_proba(X).argmax(axis=1)]
 
 
-def fold_mean(
-    estimator: Estimator, sample: Sample, models: list[Estimator] | None = None
-) -> FoldMean:
+def fold_mean(estimator: Estimator) -> FoldMean:
     kind = FoldMeanClassifier if is_classifier(estimator) else FoldMeanRegressor
-    return kind(estimator).fit_or_keep(sample, models)
+    return kind(estimator)

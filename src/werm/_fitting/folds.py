@@ -20,34 +20,31 @@ from sklearn.model_selection import (
 from werm._fitting.copies import find_copies
 from werm._inputs.arguments import check_count
 from werm._inputs.sample import Sample
-from werm._inputs.types import Array, Fold
+from werm._inputs.types import Array, Estimator, Fold
 
-MOST_FOLDS = 500
+_MOST_FOLDS = 500
 _BLIND_TO_GROUPS = KFold, LeaveOneOut, PredefinedSplit, StratifiedKFold, TimeSeriesSplit
 
 
 def split_sample(
     cv: Any, sample: Sample, seed: int, *, any_kind: bool = False
 ) -> tuple[Sample, list[Fold]]:
-    """Return the sample, which now knows its copies and its order, and the folds."""
-    sample = find_copies(sample)
-    folds = make_folds(cv, sample, seed, any_kind=any_kind)
-    return replace(sample, ordered=is_forward(folds)), folds
+    """Return the sample, which now knows its copies and its order, and the folds.
 
-
-def make_folds(
-    cv: Any, sample: Sample, seed: int, *, any_kind: bool = False
-) -> list[Fold]:
-    """Return (train, test) positions, which give each row at most one prediction.
-
+    A fold is a pair of (train, test) positions, and no row is in two folds' tests.
     An integer, or None for 5, means shuffled folds that are stratified for labels, and
     keep groups or copies whole. A search may have ``any_kind`` of folds, and ten times
     as many.
     """
-    most = MOST_FOLDS * (10 if any_kind else 1)
-    if cv is not None and not isinstance(cv, float | str | Integral):
-        return _folds_of_splitter(cv, sample, most, any_kind)
-    n_folds: Any = 5 if cv is None else cv
+    sample, most = find_copies(sample), _MOST_FOLDS * (10 if any_kind else 1)
+    if isinstance(cv, Integral | float | str | None):
+        folds = _shuffled_folds(5 if cv is None else cv, sample, seed, most)
+    else:
+        folds = _folds_of_splitter(cv, sample, most, any_kind)
+    return replace(sample, ordered=is_forward(folds)), folds
+
+
+def _shuffled_folds(n_folds: Any, sample: Sample, seed: int, most: int) -> list[Fold]:
     check_count(n_folds, "cv", 2, most)
     n_rows, groups = sample.n_rows, sample.units
     n_units = n_rows if groups is None else len(np.unique(groups))
@@ -152,3 +149,23 @@ def is_forward(folds: list[Fold]) -> bool:
     """Tell whether each fold holds out new rows, all later than its training rows."""
     in_order = np.all(np.diff(np.concatenate([np.sort(test) for _, test in folds])) > 0)
     return bool(in_order) and all(train.max() < test.min() for train, test in folds)
+
+
+def check_refittable(estimator: Estimator) -> None:
+    for cv in _inner_cvs(estimator):
+        if not (isinstance(cv, Integral | float | str | None) or hasattr(cv, "split")):
+            raise ValueError(
+                "The model is refitted on parts of the rows, which a list of splits "
+                "cannot follow. Give it a number of folds or a splitter as cv."
+            )
+
+
+def hides_forward_folds(estimator: Estimator, folds: list[Fold]) -> bool:
+    """Tell whether these folds mix up rows that the estimator takes to be ordered."""
+    forward = any(isinstance(cv, TimeSeriesSplit) for cv in _inner_cvs(estimator))
+    return forward and not is_forward(folds)
+
+
+def _inner_cvs(estimator: Estimator) -> list[Any]:
+    params = estimator.get_params()
+    return [params[name] for name in params if name.split("__")[-1] == "cv"]

@@ -1,6 +1,6 @@
 """Handing work to joblib, and showing how far it has come."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, Self
 
 from joblib import effective_n_jobs
@@ -52,27 +52,10 @@ class Steps:
         self._bar.refresh()
 
 
-def parallel_map(
-    function: Callable[..., Any],
-    tasks: Sequence[Task],
-    n_jobs: int | None,
-    on_done: Callable[[], Any] | None = None,
-) -> list[Any]:
-    """Return ``function(*task)`` for each task in order, and report each result."""
-    streams = on_done and get_active_backend()[0].supports_return_generator
-    run = Parallel(n_jobs=n_jobs, return_as="generator" if streams else "list")
-    results = []
-    for result in run(delayed(function)(*task) for task in tasks):
-        results.append(result)
-        if on_done:
-            on_done()
-    return results
-
-
 def map_over_data(
     function: Callable[..., Any],
     data: Any,
-    tasks: Sequence[Task],
+    tasks: list[Task],
     n_jobs: int | None,
     on_done: Callable[[], Any] | None = None,
 ) -> list[Any]:
@@ -84,19 +67,21 @@ def map_over_data(
     n_batches = len(tasks) if on_done else min(len(tasks), effective_n_jobs(n_jobs))
     if n_batches == 1 and not on_done:
         return [function(data, *task) for task in tasks]
-    batches = [(function, data, tasks[first::n_batches]) for first in range(n_batches)]
+    streams = on_done and get_active_backend()[0].supports_return_generator
+    run = Parallel(n_jobs=n_jobs, return_as="generator" if streams else "list")
+    batches = (tasks[first::n_batches] for first in range(n_batches))
+    outcomes = run(delayed(_run_batch)(function, data, batch) for batch in batches)
     results: list[Any] = [None] * len(tasks)
-    outcomes = parallel_map(_run_batch, batches, n_jobs, on_done)
     for first, (of_batch, warnings) in enumerate(outcomes):
         results[first::n_batches] = of_batch
         for warning in warnings:
             warn(*warning)
+        if on_done:
+            on_done()
     return results
 
 
-def _run_batch(
-    function: Callable[..., Any], data: Any, tasks: Sequence[Task]
-) -> tuple[list[Any], list[Any]]:
+def _run_batch(function: Callable[..., Any], data: Any, tasks: list[Task]) -> Any:
     """Return the results and our warnings, which a worker could not show the user."""
     warnings: list[Any] = []
     with warnings_sent_to(lambda *warning: warnings.append(warning)):

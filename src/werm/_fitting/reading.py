@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from werm._inputs.read_table import ReadTable
 from werm._inputs.sample import Sample, counted_rows, source_codes
+from werm._inputs.tables import ReadTable
 from werm._inputs.types import ArrayLike, Table
 from werm.tables._reader import MOST_COLUMNS, TableReader, read_table
 
@@ -29,7 +29,6 @@ def check_sample(
     """
     sample = counted_rows(X, y, sample_weight, groups, target=target)
     if sources is not None:
-        assert sample.kept is not None
         codes = source_codes(sources, len(sample.kept))[0]
         sample = replace(sample, sources=codes[sample.kept])
     X = sample.X

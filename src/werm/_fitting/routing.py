@@ -89,10 +89,8 @@ def takes_sources(estimator: Estimator) -> bool:
 def _check_no_hidden_stopping(wrapper: Estimator) -> None:
     route = list(_route(wrapper))
     tried = [setting for part in route for setting in grid_values(part)]
-    bagged = [
-        each for part in route if isinstance(part, _BAGS) for each in layers(part)
-    ]
-    for part in route + bagged:
+    bags = [part for part in route if isinstance(part, _BAGS)]
+    for part in route + [each for bag in bags for each in layers(bag)]:
         if is_set_to_stop(part, tried):
             raise TypeError(
                 f"{type(part).__name__} is set to stop early, but no held-out rows can "
@@ -115,9 +113,15 @@ def _keyword(estimator: Estimator, name: str) -> str | None:
         return inner and f"{step}__{inner}"
     if isinstance(estimator, FrozenEstimator):
         return name if name == WEIGHTS else None
-    if name not in (WEIGHTS, GROUPS):
-        return _own_keyword(estimator, name)
-    return _weight_keyword(estimator) if name == WEIGHTS else _group_keyword(estimator)
+    if name == WEIGHTS:
+        return _weight_keyword(estimator)
+    if has_fit_parameter(estimator, name):
+        return name
+    if name == GROUPS:
+        return _group_keyword(estimator)
+    # Our own arguments, sources and ordered, pass only through these two wrappers.
+    hands_on = is_search(estimator) or isinstance(estimator, TransformedTargetRegressor)
+    return _keyword(learners_in(estimator)[0], name) if hands_on else None
 
 
 def _weight_keyword(estimator: Estimator) -> str:
@@ -148,22 +152,12 @@ def _weight_keyword(estimator: Estimator) -> str:
 
 
 def _group_keyword(estimator: Estimator) -> str | None:
-    if has_fit_parameter(estimator, GROUPS):
-        return GROUPS
     inner = [key for each in _learners(estimator) if (key := _keyword(each, GROUPS))]
     if inner and isinstance(estimator, TransformedTargetRegressor):
         return inner[0]
     if is_search(estimator) and not inner:
         return GROUPS
     return _BY_ROUTING if inner or _makes_folds(estimator) else None
-
-
-def _own_keyword(estimator: Estimator, name: str) -> str | None:
-    """Find the way to one of werm's own arguments, ``sources`` or ``ordered``."""
-    if has_fit_parameter(estimator, name):
-        return name
-    hands_on = is_search(estimator) or isinstance(estimator, TransformedTargetRegressor)
-    return _keyword(learners_in(estimator)[0], name) if hands_on else None
 
 
 def _makes_folds(estimator: Estimator) -> bool:
@@ -174,9 +168,8 @@ def _makes_folds(estimator: Estimator) -> bool:
 
 def _group_the_folds(part: Estimator) -> None:
     """Let a number of folds, or plain K-fold, mean grouped folds."""
-    n_folds = (
-        part.cv.n_splits if isinstance(part.cv, KFold | StratifiedKFold) else part.cv
-    )
+    is_plain = isinstance(part.cv, KFold | StratifiedKFold)
+    n_folds = part.cv.n_splits if is_plain else part.cv
     if n_folds is None or isinstance(n_folds, Integral):
         classify = tags_of(part).estimator_type == "classifier"
         part.cv = (StratifiedGroupKFold if classify else GroupKFold)(n_folds or 5)

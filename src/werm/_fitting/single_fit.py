@@ -1,9 +1,7 @@
 """One fit of any learner, with its weights, its groups and its rows to stop on."""
 
 from dataclasses import replace
-from typing import Any
 
-import numpy as np
 from sklearn.base import clone
 from sklearn.ensemble import (
     HistGradientBoostingClassifier,
@@ -63,7 +61,7 @@ def fit_once(
 ) -> Estimator:
     """Fit a clone. It may stop early on ``validation`` or at ``n_trees``."""
     stops = validation is not None and stops_early(estimator, sample.n_rows)
-    validation = _rows_with_a_loss(validation, sample) if validation and stops else None
+    validation = validation.scorable_by(sample) if validation and stops else None
     model = clone(estimator)
     if type(model) is Pipeline and (stops or n_trees or library_of(last_step(model))):
         return _fit_pipeline(model, sample, validation, n_trees)
@@ -76,24 +74,18 @@ def fit_once(
     values = {"sample_weight": copy_of(sample.sample_weight), "groups": sample.groups}
     values |= {"sources": sample.sources, "ordered": sample.ordered or None}
     values = {name: value for name, value in values.items() if value is not None}
-    more = (
-        {} if validation is None else _validation_arguments(model, sample, validation)
-    )
+    more = {}
+    if validation is not None:
+        more["X_val"] = features_for(model, validation.X, validation.table)
+        more["y_val"] = validation.y
+        weights = validation_weights(model, sample.y, validation)
+        if weights is not None and has_fit_parameter(model, "sample_weight_val"):
+            more["sample_weight_val"] = weights
     if learners_in(model) or not all(has_fit_parameter(model, k) for k in values):
         fit_routed(model, X, y, values, **more)
     else:
         model.fit(X, y, **values, **more)
     return model
-
-
-def _rows_with_a_loss(validation: Sample, sample: Sample) -> Sample | None:
-    """Leave out the rows of weight 0, and those of a class that training lacks."""
-    has_loss = validation.weights > 0
-    if sample.classes is not None:
-        has_loss &= np.isin(validation.y, sample.y)
-    if has_loss.all():
-        return validation
-    return validation.take(np.flatnonzero(has_loss)) if has_loss.any() else None
 
 
 def _fit_pipeline(
@@ -109,13 +101,3 @@ def _fit_pipeline(
             validation = replace(validation, X=X, table=None)
     fitted = fit_once(learner, sample, validation, n_trees)
     return pipeline.set_params(steps=[*head.steps, (name, fitted)])
-
-
-def _validation_arguments(
-    model: Estimator, sample: Sample, validation: Sample
-) -> dict[str, Any]:
-    X = features_for(model, validation.X, validation.table)
-    weights = validation_weights(model, sample.y, validation)
-    if weights is None or not has_fit_parameter(model, "sample_weight_val"):
-        return {"X_val": X, "y_val": validation.y}
-    return {"X_val": X, "y_val": validation.y, "sample_weight_val": weights}

@@ -39,12 +39,6 @@ def check_count(value: Any, name: str, least: int = 1, most: float = math.inf) -
         raise ValueError(f"{name}={value} is past the limit of {most:,}. Lower it.")
 
 
-def check_clip(clip: Any) -> None:
-    at_least_1 = isinstance(clip, Real) and clip is not True and float(clip) >= 1
-    if clip is not None and not at_least_1:
-        raise ValueError(f"clip must be None or a number of at least 1; got {clip!r}.")
-
-
 def check_coverage(coverage: ArrayLike) -> Array:
     levels = np.asarray(coverage, dtype=np.float64)
     if levels.size == 0 or not np.all((levels > 0) & (levels <= 1)):

@@ -1,4 +1,4 @@
-"""Bins on a line."""
+"""Cutting a line of numbers: into bins, at quantiles, and by rank."""
 
 import numpy as np
 
@@ -26,3 +26,21 @@ def check_inside(x: Array, edges: Array) -> None:
 def bin_of(x: Array, edges: Array) -> Array:
     """Number each point's bin. The outer bins take the points beyond them."""
     return np.searchsorted(edges[1:-1], x, side="right")
+
+
+def weighted_quantile(values: Array, q: ArrayLike, weights: Array | None) -> Array:
+    """Return the quantiles that integer weights and repeated rows agree on."""
+    return np.quantile(values, np.asarray(q), weights=weights, method="inverted_cdf")
+
+
+def rank(confidence: Array) -> tuple[Array, Array | slice]:
+    """Return the rows from surest to least sure, and where each run of ties ends."""
+    order = np.argsort(confidence)[::-1]
+    ranked = confidence[order]
+    is_last = np.append(ranked[1:] != ranked[:-1], True)
+    return order, slice(None) if is_last.all() else np.flatnonzero(is_last)
+
+
+def band_edges(confidence: Array, n_bands: int, weights: Array | None) -> Array:
+    """Cut into bands of equal size. ``edges.searchsorted`` numbers a row's band."""
+    return weighted_quantile(confidence, np.arange(1, n_bands) / n_bands, weights)

@@ -10,8 +10,8 @@ from pandas.api.types import infer_dtype
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
-from werm._inputs.read_table import ReadTable
-from werm._inputs.tables import as_table, take_rows
+from werm._inputs.bins import weighted_quantile
+from werm._inputs.tables import ReadTable, as_table, take_rows
 from werm._inputs.types import Array, ArrayLike, Table
 from werm._inputs.warning import warn
 
@@ -37,8 +37,8 @@ class Sample:
     table: ReadTable | None = None
     #: The labels of the whole sample, which a part of it may lack.
     classes: Array | None = None
-    #: For each of the user's rows, whether it is here.
-    kept: Array | None = None
+    #: For each of the user's rows, whether it is here. A part of a sample has None.
+    kept: Any = None
     #: Copies of a row share a number here. None if there are groups, or no copies.
     copies: Array | None = None
     #: Whether forward folds have declared that the rows are in order of time.
@@ -72,6 +72,15 @@ class Sample:
         parts = {name: take_rows(getattr(self, name), rows) for name in names}
         return replace(self, kept=None, **parts)
 
+    def scorable_by(self, training: Self) -> Self | None:
+        """Leave out the rows of weight 0, and those of a class that training lacks."""
+        has_loss = self.weights > 0
+        if training.classes is not None:
+            has_loss &= np.isin(self.y, training.y)
+        if has_loss.all():
+            return self
+        return self.take(np.flatnonzero(has_loss)) if has_loss.any() else None
+
     def reweighted(self, learned: Array, clip: float | None) -> Self:
         """Return the sample with training weights, made from these learned ones.
 
@@ -88,9 +97,7 @@ class Sample:
             return replace(self, sample_weight=given)
         learned = learned / learned.max()
         if clip is not None:
-            median = np.quantile(
-                learned[positive], 0.5, weights=given[positive], method="inverted_cdf"
-            )
+            median = weighted_quantile(learned[positive], 0.5, given[positive])
             # A weight of exactly 0 says "ignore this row", so it stays 0.
             learned = np.where(positive, learned.clip(median / clip, median * clip), 0)
         weights = given * learned * (given.sum() / (given @ learned))
@@ -108,8 +115,7 @@ def counted_rows(
     y: Any,
     sample_weight: ArrayLike | None = None,
     groups: Any = None,
-    *,
-    target: str | None,
+    target: str | None = None,
 ) -> Sample:
     """Return the rows whose weight is not 0. The others sway nothing, and need no y."""
     X = as_table(X)
@@ -162,10 +168,8 @@ def _as_column(values: Any, name: str, n_rows: int | None) -> Array:
             f"This call requires {name} to be passed, but the target {name} is None."
         )
     # NumPy would turn a NaN or a number in a list of text into text.
-    if (
-        isinstance(values, list | tuple)
-        and len({isinstance(v, str) for v in values}) > 1
-    ):
+    is_list = isinstance(values, list | tuple)
+    if is_list and len({isinstance(each, str) for each in values}) > 1:
         values = np.array(values, dtype=object)
     values = np.asarray(values)
     if values.ndim != 1 and values.shape[1:] != (1,):
@@ -246,7 +250,9 @@ def source_codes(sources: Any, n_rows: int) -> tuple[Array, Array]:
     return pd.factorize(values.ravel(), use_na_sentinel=False)
 
 
-def check_sample_weight(sample_weight: ArrayLike, n_rows: int) -> Array:
+def check_sample_weight(sample_weight: ArrayLike | None, n_rows: int) -> Array:
+    if sample_weight is None:
+        return np.ones(n_rows)
     weights = check_numbers(sample_weight, "sample_weight", n_rows)
     if weights.min() < 0:
         raise ValueError(f"sample_weight must not be negative; got {weights.min():g}.")

@@ -1,16 +1,39 @@
 """The header, rows and columns of a table, from NumPy, pandas, polars or pyarrow."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from importlib.util import find_spec
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
-from werm._inputs.read_table import ReadTable
 from werm._inputs.types import Array, Estimator, Table
+
+
+@dataclass(frozen=True, eq=False)
+class ReadTable:
+    """A table that has been read, so that no fold or learner has to read it again."""
+
+    #: A float for each cell. A category is its code, and a gap or a new level is NaN.
+    codes: Array
+    is_category: Array
+    #: What read it, and reads later tables in the same way.
+    reader: Any = None
+    #: The names that the user's table had, if any.
+    columns: list[Any] | None = None
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.codes.shape
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __getitem__(self, rows: Array | slice) -> Self:
+        return replace(self, codes=self.codes[rows])
 
 
 def columns_of(X: Table) -> Iterator[pd.Series]:

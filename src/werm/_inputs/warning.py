@@ -6,10 +6,9 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from types import FrameType
 
 # A warning is about the call that came from outside these.
-_PASSED_THROUGH = {"werm", "sklearn", "joblib", "contextlib"}
+_PASSED_THROUGH = r"(werm|sklearn|joblib|contextlib)\b"
 
 
 class WermWarning(UserWarning):
@@ -36,13 +35,9 @@ class WermWarning(UserWarning):
 
 def _show(message: str, category: type[WermWarning]) -> None:
     frame, level = inspect.currentframe(), 1
-    while frame and _package(frame) in _PASSED_THROUGH:
+    while frame and re.match(_PASSED_THROUGH, frame.f_globals.get("__name__", "")):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, category, stacklevel=level)
-
-
-def _package(frame: FrameType) -> str:
-    return frame.f_globals.get("__name__", "").partition(".")[0]
 
 
 _receiver: ContextVar[Callable[..., None]] = ContextVar("receiver", default=_show)

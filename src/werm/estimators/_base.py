@@ -4,46 +4,31 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, MetaEstimatorMixin, RegressorMixin
-from sklearn.utils import Tags
+from sklearn.base import MetaEstimatorMixin, RegressorMixin
 
-from werm._fitting.estimators import all_take_read_table, inherit_input_tags
-from werm._inputs.read_table import ReadTable
+from werm._fitting.estimators import Wrapper
 from werm._inputs.sample import Sample, check_weights, effective_sample_size
-from werm._inputs.tables import predict_table, record_columns
+from werm._inputs.tables import ReadTable, predict_table, record_columns
 from werm._inputs.types import Array, Estimator, Table
 from werm.estimators._error_scale import ErrorScale
 from werm.estimators._guard import Guard
 from werm.tables._reader import read_table
 
 
-class Trainer(MetaEstimatorMixin, BaseEstimator):
+class Trainer(MetaEstimatorMixin, Wrapper):
     """A model with a confidence, and with its own plain fit to be judged against."""
 
-    estimator: Estimator
-    weight_model: Estimator
-
     def _parts(self) -> list[Estimator]:
-        """Return the models that get the user's table. None is a default learner."""
         return [self.estimator, self.weight_model]
-
-    @property
-    def takes_read_table(self) -> bool:
-        """Whether a trainer may hand it the table that it has already read."""
-        return all_take_read_table(*self._parts())
 
     def _keep_weights(self, training: Sample) -> None:
         """Record the columns, and the training weights in the user's row order."""
-        assert training.kept is not None
         self.sample_weight_ = np.zeros(len(training.kept))
         self.sample_weight_[training.kept] = training.weights
         self.effective_sample_size_ = effective_sample_size(training.weights)
         self.ordered_ = training.ordered
         self._reader = training.reader
         record_columns(self, training.X)
-
-    def __sklearn_tags__(self) -> Tags:
-        return inherit_input_tags(super().__sklearn_tags__(), *self._parts())
 
 
 class RegressionTrainer(RegressorMixin, Trainer):
@@ -78,7 +63,7 @@ class RegressionTrainer(RegressorMixin, Trainer):
             Only with ``return_confidence``.
         """
         X, more = predict_table(self, X), return_std or return_confidence
-        prediction, confidence = self._answer(X, predict=True, with_confidence=more)
+        prediction, confidence = self._answer(X, predict=True, confidence=more)
         parts = [self._scale.std(confidence)] if return_std else []
         parts += [confidence] * return_confidence
         return (prediction, *parts) if more else prediction
@@ -90,13 +75,9 @@ class RegressionTrainer(RegressorMixin, Trainer):
         Under a Poisson, gamma or Tweedie loss it is one over the whole variance, of
         which the training weight holds only the dispersion.
         """
-        return self._answer(
-            predict_table(self, X), predict=False, with_confidence=True
-        )[1]
+        return self._answer(predict_table(self, X), predict=False, confidence=True)[1]
 
-    def _answer(
-        self, X: Table, *, predict: bool, with_confidence: bool
-    ) -> tuple[Any, Any]:
+    def _answer(self, X: Table, *, predict: bool, confidence: bool) -> tuple[Any, Any]:
         """Return the prediction and the confidence. One not asked for may be None."""
         raise NotImplementedError
 
@@ -112,7 +93,6 @@ class RegressionTrainer(RegressorMixin, Trainer):
         self, sample: Sample, rows: Array, prediction: Array, confidence: Array
     ) -> None:
         """Record how the ``rows`` that were held out were predicted."""
-        assert sample.kept is not None
         columns = {"y": sample.y, "prediction": prediction}
         columns |= {"std": self._scale.std(confidence), "confidence": confidence}
         positions = pd.Index(np.flatnonzero(sample.kept), name="row")

@@ -127,9 +127,8 @@ class BlendedERMRegressor(WeightedERMRegressor):
         """Fit as :meth:`WeightedERMRegressor.fit` does, then choose each band's λ."""
         check_count(self.n_bands, "n_bands", most=MOST_BANDS)
         constant = must_be_monotone({"estimator": self.estimator})
-        both = self._fit_both(
-            (X, y, sample_weight, groups, sources), cross_fit_weighted=True
-        )
+        data = X, y, sample_weight, groups, sources
+        both = self._fit_both(data, cross_fit_weighted=True)
         sample, plain, weighted = both.sample, both.plain, both.weighted
         assert weighted is not None
 
@@ -138,13 +137,8 @@ class BlendedERMRegressor(WeightedERMRegressor):
         confidence = self._scale.confidence(both.learned.predictions, mean)
         errors = np.array([fit.residuals(sample.y) for fit in (plain, weighted)])
         errors /= np.sqrt(self._scale.variance_at_mean(mean))  # as the loss counts them
-        self._mix = stepped_mix(
-            errors.T[rows],
-            confidence[rows],
-            sample.weights[rows],
-            self.n_bands,
-            constant=constant,
-        )
+        held_out = errors.T[rows], confidence[rows], sample.weights[rows]
+        self._mix = stepped_mix(*held_out, self.n_bands, constant)
 
         self.lambdas_, self.band_edges_ = self._mix.shares[:, 1], self._mix.edges
         self._limits = sign_limits(sample.y, sample.ordered)
@@ -152,16 +146,14 @@ class BlendedERMRegressor(WeightedERMRegressor):
         self._keep_record(sample, rows, blended.clip(*self._limits), confidence)
         return self
 
-    def _answer(
-        self, X: Table, *, predict: bool, with_confidence: bool
-    ) -> tuple[Any, Any]:
+    def _answer(self, X: Table, *, predict: bool, confidence: bool) -> tuple[Any, Any]:
         if not predict:
-            return super()._answer(X, predict=False, with_confidence=True)
+            return super()._answer(X, predict=False, confidence=True)
         table = self._read(X)
         plain, weighted, learned = (
             output(model, X, table=table)
             for model in (self.erm_estimator_, self.estimator_, self.weight_model_)
         )
-        confidence = self._confidence(learned, plain, table)
-        blended = self._mix(np.column_stack([plain, weighted]), confidence)
-        return blended.clip(*self._limits), confidence
+        sure = self._confidence(learned, plain, table)
+        blended = self._mix(np.column_stack([plain, weighted]), sure)
+        return blended.clip(*self._limits), sure

@@ -1,6 +1,5 @@
 """Weighted ERM for classification."""
 
-from dataclasses import replace
 from typing import Any, Self
 
 from sklearn.base import ClassifierMixin
@@ -17,7 +16,7 @@ from werm._inputs.types import Array, ArrayLike, Estimator, Seed, Table
 from werm.estimators._base import Trainer
 from werm.estimators._fold_plan import plan_folds
 from werm.estimators._parts import checked_parts, checked_sample
-from werm.weights._sources import weighted_by_source
+from werm.weights._sources import weigh_sources
 
 
 class WeightedERMClassifier(ClassifierMixin, Trainer):
@@ -121,11 +120,10 @@ class WeightedERMClassifier(ClassifierMixin, Trainer):
         sample = checked_sample(data, "labels", parse_text)
         # 2. Make the folds.
         sample, plan = plan_folds(self.weight_fit, self.cv, weight_model, sample, seed)
-        source_weighted = weighted_by_source(learner, sample, plan.of_cv, steps)
-        sample = replace(sample, sources=None)  # the plain fit goes without them
+        sample, source_weighted = weigh_sources(learner, sample, plan.of_cv, steps)
         # 3. Cross-fit the weight model. A margin is learned from the labels themselves.
         keep: Keep = "folds" if self.weight_fit == "split" else "refit"
-        folds = plan.of_weight_model
+        folds = plan.of_weights
         learned = cross_fit_weights(weight_model, sample, folds, keep=keep, steps=steps)
         # 4. Fit without those weights, and with them.
         training = plan.weighted(source_weighted, learned.predictions, None)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.frozen import FrozenEstimator
 
-from werm._fitting.folds import make_folds, split_sample
+from werm._fitting.folds import split_sample
 from werm._inputs.arguments import check_choice, check_count
 from werm._inputs.sample import Sample
 from werm._inputs.types import Array, Estimator, Fold
@@ -20,7 +20,7 @@ class FoldPlan:
     of_cv: list[Fold]
     #: Those that give residuals. A single fold may train and test on the same rows.
     of_learner: list[Fold]
-    of_weight_model: list[Fold]
+    of_weights: list[Fold]
     #: With weight_fit="split", the half of the rows that is left for the weighted fit.
     other_half: Array | None = None
 
@@ -28,7 +28,6 @@ class FoldPlan:
         """Return the rows of the weighted fit, with their training weights."""
         if (rows := self.other_half) is None:
             return sample.reweighted(learned, clip)
-        assert sample.kept is not None
         kept = np.isin(np.arange(len(sample.kept)), np.flatnonzero(sample.kept)[rows])
         half = sample.take(rows).reweighted(learned[rows], clip)
         # The total stays that of all rows, so a learner regularises as strongly.
@@ -58,7 +57,7 @@ def plan_folds(
     rows = np.arange(sample.n_rows)
     in_sample = [(rows, rows)]
     if mode == "split":
-        first, second = make_folds(2, sample, seed)[0]
+        first, second = split_sample(2, sample, seed)[1][0]
         of_learner = [(first, first)] if is_learned(weight_model) else in_sample
         return sample, FoldPlan(folds, of_learner, [(first, rows)], second)
     own = folds if mode == "cross" and is_learned(weight_model) else in_sample

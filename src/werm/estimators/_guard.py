@@ -9,8 +9,10 @@ from sklearn.tree import ExtraTreeRegressor
 
 from werm._fitting.cross_fit import OutOfFold
 from werm._inputs.sample import Sample, capped_sizes
-from werm._inputs.types import Array, Fold
+from werm._inputs.tables import ReadTable
+from werm._inputs.types import Array, Estimator, Fold
 from werm.tables._encoding import Encoder
+from werm.weights._contract import is_known
 
 # In standard deviations. It keeps the cost of an infinite value, such as log 0, finite.
 _FARTHEST = 1e6
@@ -55,11 +57,13 @@ class Guard:
 
 
 def learn_guard(
-    sample: Sample, plain: OutOfFold, folds: list[Fold], seed: int
-) -> Guard:
-    assert sample.table is not None
+    model: Estimator, sample: Sample, plain: OutOfFold, folds: list[Fold], seed: int
+) -> Guard | None:
+    """Guard a weight model, unless it is known: the user's own word on every row."""
+    if sample.table is None or is_known(model):
+        return None
     codes, residuals = sample.table.codes, plain.residuals(sample.y)
-    explained = _explained(sample, codes, residuals, plain.held_out, seed)
+    explained = _explained(sample, sample.table, plain, seed)
     columns = np.flatnonzero(explained)
     own, is_category = codes[:, columns], sample.table.is_category[columns]
     ranges = np.tile([0.0, 0.0, 1.0], (len(columns), 1))
@@ -94,9 +98,7 @@ def _eased_by_forward_folds(
     return replace(guard, deviation=guard.deviation / np.sqrt(share))
 
 
-def _explained(
-    sample: Sample, codes: Array, residuals: Array, held_out: Array, seed: int
-) -> Array:
+def _explained(sample: Sample, table: ReadTable, plain: OutOfFold, seed: int) -> Array:
     """Return the variance that each column explains, in y and in the size of the error.
 
     It is half the rise in a probe's squared error when the column is shuffled. One
@@ -104,10 +106,9 @@ def _explained(
     few trees, which find interactions. They are fitted on each half of the rows, and
     judged on the other.
     """
-    assert sample.table is not None
     rng, centred = np.random.default_rng(seed), sample.y - np.median(sample.y)
-    sizes = capped_sizes(residuals)
-    sizes[~held_out] = sizes[held_out].mean()
+    codes, sizes = table.codes, capped_sizes(plain.residuals(sample.y))
+    sizes[~plain.held_out] = sizes[plain.held_out].mean()
     targets = np.column_stack([np.sign(centred) * capped_sizes(centred), sizes])
     target_std = targets.std(axis=0)
     # Dropping the last digits keeps a change of units from breaking the trees' ties.
@@ -123,13 +124,7 @@ def _explained(
     sums = np.zeros((2, 2, codes.shape[1], 2))
     for half in group % 2 == 0, group % 2 == 1:
         train, test, encoder = rows[half], rows[~half], Encoder()
-        ranks = encoder.fit_transform(
-            codes[train],
-            sample.table.is_category,
-            targets[train, 0],
-            np.ones(len(train)),
-            seed,
-        )
+        ranks = encoder.fit_transform(table[train], targets[train, 0], None, seed)
         data = ranks, targets[train], encoder.transform(codes[test]), targets[test]
         sums += [_rises_of_cubics(*data), _rises_of_trees(*data, seed)]
     mean, square = sums.swapaxes(0, 1) / len(rows)

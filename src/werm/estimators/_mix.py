@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.optimize import nnls
 
-from werm._fitting.confidence import band_edges, weighted_quantile
 from werm._fitting.estimators import grid_values, layers
+from werm._inputs.bins import band_edges, weighted_quantile
 from werm._inputs.types import Array, Estimator
 
 MOST_BANDS = 100
@@ -45,11 +45,7 @@ def band_levels(n_bands: int) -> Array:
 
 
 def stepped_mix(
-    errors: Array,
-    confidence: Array,
-    weights: Array,
-    n_bands: int,
-    constant: bool = False,
+    errors: Array, confidence: Array, weights: Array, n_bands: int, constant: bool
 ) -> Mix:
     """Choose each band's shares, from out-of-fold errors with a column for each fit.
 

@@ -33,16 +33,14 @@ def checked_parts(trainer: Estimator, data: Data, seed: int) -> tuple[Any, Any]:
     if learner is None:
         learner = BoostedClassifier() if classify else BoostedRegressor()
     check_learner(learner, "estimator", classify)
-    default = Margin() if classify else InverseVariance()
-    weight_model = checked_weight_model(trainer, default, data, seed)
-    return seeded_clone(learner, seed), weight_model
+    return seeded_clone(learner, seed), checked_weight_model(trainer, data, seed)
 
 
-def checked_weight_model(
-    trainer: Estimator, default: Estimator, data: Data, seed: int
-) -> Estimator:
-    weight_model = default if trainer.weight_model is None else trainer.weight_model
-    check_weight_model(weight_model, is_classifier(trainer))
+def checked_weight_model(trainer: Estimator, data: Data, seed: int) -> Estimator:
+    classify, weight_model = is_classifier(trainer), trainer.weight_model
+    if weight_model is None:
+        weight_model = Margin() if classify else InverseVariance()
+    check_weight_model(weight_model, classify)
     _, _, sample_weight, *_ = data
     if sample_weight is not None:
         check_takes_weights(weight_model)
@@ -50,9 +48,8 @@ def checked_weight_model(
 
 
 def check_learner(learner: Estimator, name: str, classify: bool) -> None:
-    kind, wrong = (
-        ("classifier", "regressor") if classify else ("regressor", "classifier")
-    )
+    kind = "classifier" if classify else "regressor"
+    wrong = "regressor" if classify else "classifier"
     if not is_estimator(learner) or tags_of(learner).estimator_type == wrong:
         raise TypeError(f"{name} must be a scikit-learn {kind}; got {learner!r}.")
     if isinstance(learner, FrozenEstimator):

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from werm._fitting.cross_fit import OutOfFold, cross_fit, cross_fit_weights, fit_clone
-from werm._fitting.estimators import core_of, output, takes_read_table
+from werm._fitting.estimators import output, takes_read_table
 from werm._fitting.fold_mean import FoldMean
 from werm._fitting.losses import variance_power
 from werm._fitting.parallel import Steps
@@ -18,8 +18,8 @@ from werm.estimators._error_scale import ErrorScale
 from werm.estimators._fold_plan import is_learned, plan_folds
 from werm.estimators._guard import learn_guard
 from werm.estimators._parts import Data, checked_parts, checked_sample
-from werm.weights._contract import clip_for, is_known
-from werm.weights._sources import weighted_by_source
+from werm.weights._contract import clip_for, error_power
+from werm.weights._sources import weigh_sources
 
 # The confidence is the weight model's own output, unless the errors on held-out rows
 # are this many times what it predicts. Chance alone does not get that far.
@@ -196,8 +196,7 @@ class WeightedERMRegressor(RegressionTrainer):
         n_steps = 2 * n_rounds + 2 + (sample.sources is not None)
 
         with Steps(self.n_jobs, self.progress, n_steps) as steps:
-            source_weighted = weighted_by_source(learner, sample, plan.of_cv, steps)
-            sample = replace(sample, sources=None)  # the plain fit goes without them
+            sample, source_weighted = weigh_sources(learner, sample, plan.of_cv, steps)
 
             # 3. Cross-fit the plain learner, for residuals.
             steps.start("plain fit")
@@ -207,12 +206,9 @@ class WeightedERMRegressor(RegressionTrainer):
             for rounds_left in reversed(range(n_rounds)):
                 errors = fit.residuals(sample.y)
                 residuals = scale.residual_sample(sample, errors, plain.predictions)
+                steps.start("weights")
                 learned = cross_fit_weights(
-                    weight_model,
-                    residuals,
-                    plan.of_weight_model,
-                    fit.held_out,
-                    steps=steps.start("weights"),
+                    weight_model, residuals, plan.of_weights, fit.held_out, steps=steps
                 )
                 if rounds_left:  # the next round learns from the weighted fit's errors
                     again = source_weighted.reweighted(learned.predictions, clip)
@@ -232,11 +228,7 @@ class WeightedERMRegressor(RegressionTrainer):
 
             # 6. Learn how far the confidence must fall for a row unlike all of these.
             steps.start("guard")
-            # A known weight is the user's own word on every row, however far out.
-            is_guarded = sample.table and not is_known(weight_model)
-            self._guard = (
-                learn_guard(sample, plain, folds, seed) if is_guarded else None
-            )
+            self._guard = learn_guard(weight_model, sample, plain, folds, seed)
 
         self.erm_estimator_, self.estimator_ = plain.models[0], served
         self.weight_model_ = learned.models[0]
@@ -244,12 +236,10 @@ class WeightedERMRegressor(RegressionTrainer):
         self._keep_weights(training)
         return TwoFits(source_weighted, plain, learned, weighted)
 
-    def _answer(
-        self, X: Table, *, predict: bool, with_confidence: bool
-    ) -> tuple[Any, Any]:
-        table = self._read(X) if with_confidence else None
+    def _answer(self, X: Table, *, predict: bool, confidence: bool) -> tuple[Any, Any]:
+        table = self._read(X) if confidence else None
         prediction = output(self.estimator_, X, table=table) if predict else None
-        if not with_confidence:
+        if not confidence:
             return prediction, None
         needs_mean = self._scale.variance_power
         mean = output(self.erm_estimator_, X, table=table) if needs_mean else None
@@ -257,16 +247,11 @@ class WeightedERMRegressor(RegressionTrainer):
         return prediction, self._confidence(learned, mean, table)
 
 
-def _error_power(weight_model: Estimator) -> int | None:
-    """Return 2 for InverseVariance, 1 for InverseScale, and None for any other."""
-    return getattr(core_of(weight_model), "error_power", None)
-
-
 def _error_scale(
     sample: Sample, learner: Estimator, weight_model: Estimator
 ) -> ErrorScale:
     """A weight model of the user's own gets the residuals as they are."""
-    power = _error_power(weight_model)
+    power = error_power(weight_model)
     return ErrorScale.of(sample, power or 2, variance_power(learner) if power else 0)
 
 
@@ -275,7 +260,7 @@ def _unless_overconfident(
 ) -> ErrorScale:
     """Return the scale, calibrated if the weight model has fitted noise."""
     calibrated = scale.calibrated(residuals, learned)
-    if not _error_power(weight_model) or calibrated.factor <= _TOLERATED_EXCESS:
+    if not error_power(weight_model) or calibrated.factor <= _TOLERATED_EXCESS:
         return scale
     # Between periods the noise may really change, through no fault of the model.
     if learned.held_out.all():

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 from sklearn.utils import gen_batches
 
-from werm._fitting.confidence import rank
+from werm._inputs.bins import rank
 from werm._inputs.types import Array
 
 _N_RESAMPLES = 1000

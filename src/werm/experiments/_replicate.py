@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn.model_selection import ParameterGrid
 from tqdm import tqdm
 
-from werm._fitting.parallel import parallel_map
+from werm._fitting.parallel import map_over_data
 from werm._inputs.arguments import check_count, draw_seed
 from werm._inputs.types import Seed
 
@@ -64,19 +64,13 @@ def replicate(
     check_count(n_runs, "n_runs")
     seed = draw_seed(random_state)
     tasks = [
-        (
-            simulation,
-            np.random.SeedSequence(seed, spawn_key=(number, run)),
-            run,
-            setting,
-        )
+        (np.random.SeedSequence(seed, spawn_key=(number, run)), run, setting)
         for number, setting in enumerate(ParameterGrid(dict(grid or {})))
         for run in range(n_runs)
     ]
-    with tqdm(
-        total=len(tasks), disable=None if progress is None else not progress
-    ) as bar:
-        results = parallel_map(_run, tasks, n_jobs, bar.update)
+    hidden = None if progress is None else not progress
+    with tqdm(total=len(tasks), disable=hidden) as bar:
+        results = map_over_data(_run, simulation, tasks, n_jobs, bar.update)
     return pd.DataFrame([row for rows in results for row in rows])
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.ensemble import (
     HistGradientBoostingClassifier,
     HistGradientBoostingRegressor,
@@ -17,9 +17,9 @@ from werm._fitting.copies import find_copies
 from werm._fitting.folds import stopping_folds
 from werm._fitting.rollback import all_or_nothing
 from werm._inputs.arguments import draw_seed
-from werm._inputs.sample import Sample, counted_rows, sign_limits
-from werm._inputs.tables import predict_table, record_columns
+from werm._inputs.sample import Sample, counted_rows
 from werm._inputs.types import Array, ArrayLike, Seed, Table
+from werm.learners._table_learner import TableLearner, TargetUnits, of_mean_one
 from werm.tables._encoding import Encoder
 from werm.tables._reader import read_table
 
@@ -81,8 +81,7 @@ def _threads_for(codes: Array) -> AbstractContextManager[Any]:
     return _OPENMP.limit(limits=1 if small else None)
 
 
-class _Booster(BaseEstimator):
-    takes_read_table = True
+class _Booster(TableLearner):
     _target: str
     early_stopping: bool
     random_state: Seed
@@ -124,44 +123,32 @@ class _Booster(BaseEstimator):
         self
             The fitted booster.
         """
-        given = counted_rows(X, y, sample_weight, groups, target=self._target)
-        table = read_table(given.X)
-        sample = replace(given, X=None, table=table, ordered=ordered)
-        own = {k: v for k, v in self.get_params().items() if v is not None}
-        stops = self.early_stopping and X_val is not None
-        rules = _FOR_FOLD_MODELS if stops else _FOR_NUMBERS
-        rules = rules if sample.classes is None else _FOR_CLASSES
-        settings = for_rows(len(sample.y), rules) | own
-        settings["random_state"] = draw_seed(self.random_state)
-
-        validation = None
+        given = counted_rows(X, y, sample_weight, groups, self._target)
+        (sample, table), validation = self._read(given, ordered), None
         if self.early_stopping and X_val is not None:
-            validation = counted_rows(
-                X_val, y_val, sample_weight_val, target=self._target
-            )
-            validation = replace(
-                validation, table=read_table(validation.X, table.reader)
-            )
-        elif self.early_stopping:
+            rows = counted_rows(X_val, y_val, sample_weight_val, target=self._target)
+            validation = replace(rows, table=read_table(rows.X, table.reader))
+
+        rules = _FOR_NUMBERS if validation is None else _FOR_FOLD_MODELS
+        if sample.classes is not None:
+            rules, self.classes_ = _FOR_CLASSES, sample.classes
+        own = {k: v for k, v in self.get_params().items() if v is not None}
+        settings = for_rows(sample.n_rows, rules) | own
+        settings["random_state"] = draw_seed(self.random_state)
+        if self.early_stopping and validation is None:
             settings |= _length_by_probe(sample, settings)
         self._trees = _Trees(sample, validation, settings)
-
-        self._reader, self.n_iter_ = table.reader, self._trees.model.n_iter_
-        if sample.classes is not None:
-            self.classes_ = sample.classes
-        record_columns(self, given.X)
+        self.n_iter_ = self._trees.model.n_iter_
         return self
 
     def _ask(self, method: str, X: Table) -> Array:
-        table = read_table(predict_table(self, X), self._reader)
-        codes = self._trees.encoder.transform(table.codes)
-        with _threads_for(codes):
-            return getattr(self._trees.model, method)(codes)
+        codes = self._codes(X)
+        ranks = self._trees.encoder.transform(codes)
+        with _threads_for(ranks):
+            return getattr(self._trees.model, method)(ranks)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        inputs = tags.input_tags
-        inputs.allow_nan = inputs.categorical = inputs.string = True
         tags.target_tags.positive_only = getattr(self, "loss", None) == "gamma"
         return tags
 
@@ -169,69 +156,31 @@ class _Booster(BaseEstimator):
 class _Trees:
     """One run of scikit-learn's boosting, with the encoding of its X and y."""
 
-    def __init__(
-        self, sample: Sample, validation: Sample | None, settings: Any
-    ) -> None:
+    def __init__(self, sample: Sample, held_out: Sample | None, settings: Any) -> None:
         assert sample.table is not None
-        # Penalties and the least weight of a leaf are in units of one average row.
-        mean_weight = sample.weights.mean()
-        weights = (sample.weights / mean_weight).astype(np.float32).astype(np.float64)
-        self.centre, self.unit, y = 0.0, 1.0, sample.y
-        if sample.classes is None:
-            kind, self.limits = (
-                HistGradientBoostingRegressor,
-                sign_limits(y, sample.ordered),
-            )
-            if settings["loss"] not in ("gamma", "poisson"):
-                self.centre, self.unit, y = standardised(y, sample.weights)
-            targets = y
-        else:
+        # Classes have no units, and a loss on the log of y needs it as it is.
+        has_units = settings.get("loss") not in (None, "gamma", "poisson")
+        self.units = TargetUnits(sample) if has_units else None
+        y = targets = self.units.from_y(sample.y) if self.units else sample.y
+        kind = HistGradientBoostingRegressor
+        if sample.classes is not None:
             kind = HistGradientBoostingClassifier
             classes, sizes = np.unique(y, return_counts=True)
             common = classes[np.argsort(-sizes, kind="stable")[:_MOST_CLASSES]]
             targets = y[:, np.newaxis] == common[: 1 if len(common) < 3 else None]
-            if (
-                validation is not None
-            ):  # a class that it has never seen cannot be scored
-                validation = validation.take(
-                    np.flatnonzero(np.isin(validation.y, classes))
-                )
-                validation = validation if len(validation.y) else None
 
-        self.encoder, seed = Encoder(settings["max_bins"]), settings["random_state"]
-        codes = self.encoder.fit_transform(
-            sample.table.codes,
-            sample.table.is_category,
-            targets,
-            weights,
-            seed,
-            keep_gaps=True,
-        ).astype(np.float64)  # or boosting would make this copy, and both would be held
-        more = {}
-        if validation is not None and validation.table is not None:
-            y_val = validation.y
-            if sample.classes is None:
-                y_val = (y_val - self.centre) / (self.unit or 1)
-            more = {
-                "X_val": self.encoder.transform(validation.table.codes),
-                "y_val": y_val,
-            }
-            more["sample_weight_val"] = validation.weights / mean_weight
+        # Penalties and the least weight of a leaf are in units of one average row.
+        weights, seed, more = of_mean_one(sample.weights), settings["random_state"], {}
+        self.encoder = Encoder(settings["max_bins"], keep_gaps=True)
+        codes = self.encoder.fit_transform(sample.table, targets, weights, seed)
+        codes = codes.astype(np.float64)  # or boosting would copy it, and hold both
+        if (rows := held_out and held_out.scorable_by(sample)) and rows.table:
+            more["X_val"] = self.encoder.transform(rows.table.codes)
+            more["y_val"] = self.units.from_y(rows.y) if self.units else rows.y
+            more["sample_weight_val"] = rows.weights / sample.weights.mean()
         self.model = kind(**settings | {"early_stopping": bool(more), "tol": 0})
         with _threads_for(codes):
             self.model.fit(codes, y, weights if np.ptp(weights) else None, **more)
-
-
-def standardised(y: Array, weights: Array) -> tuple[float, float, Array]:
-    """Return the median, the usual distance from it, and y in those terms.
-
-    The last digits are dropped, by which a change of units would break trees' ties.
-    """
-    centre = float(np.quantile(y, 0.5, weights=weights, method="inverted_cdf"))
-    apart = np.abs(y - centre)
-    weights = weights * (apart > 0) if apart.any() else weights
-    unit = float(np.quantile(apart, 0.5, weights=weights, method="inverted_cdf"))
-    return centre, unit, ((y - centre) / (unit or 1)).round(5)
 
 
 def _length_by_probe(sample: Sample, settings: dict[str, Any]) -> dict[str, Any]:
@@ -265,9 +214,10 @@ class BoostedRegressor(RegressorMixin, _Booster):
     quantile : float, default=None
         The level, for quantile loss.
     learning_rate : float, default=None
-        Multiplies each tree. None means 0.1 to 0.2.
+        Multiplies each tree. None means 0.1 to 0.2. It is at the high end if ``fit``
+        gets ``X_val``, as a trainer's fold models do, since those are averaged.
     max_iter : int, default=None
-        Most trees. None means 200 to 1,400.
+        Most trees. None means 140 to 1,400.
     max_leaf_nodes : int, default=None
         Most leaves in a tree. None means 6 to 128.
     max_depth : int, default=None
@@ -336,8 +286,8 @@ class BoostedRegressor(RegressorMixin, _Booster):
 
     def predict(self, X: Table) -> Array:
         """Return the fitted value of each row."""
-        standard, trees = self._ask("predict", X), self._trees
-        return (trees.centre + trees.unit * standard).clip(*trees.limits)
+        fitted, units = self._ask("predict", X), self._trees.units
+        return units.to_y(fitted) if units else fitted
 
 
 class BoostedClassifier(ClassifierMixin, _Booster):

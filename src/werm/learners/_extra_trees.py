@@ -3,13 +3,16 @@
 from typing import Any, Self
 
 import numpy as np
+from sklearn.base import RegressorMixin
 from sklearn.ensemble import ExtraTreesRegressor
 
 from werm._fitting.rollback import all_or_nothing
+from werm._inputs.arguments import draw_seed
+from werm._inputs.sample import counted_rows
 from werm._inputs.types import ArrayLike, Seed, Table
 from werm.learners._boosting import for_rows
 from werm.learners._forest import Forest
-from werm.learners._table_regressor import TableRegressor
+from werm.learners._table_learner import TableLearner, TargetUnits, of_mean_one
 from werm.tables._encoding import Encoder
 
 _SETTINGS = {
@@ -20,7 +23,7 @@ _SETTINGS = {
 _ROWS_FOR_FULL_DEPTH = 40_000
 
 
-class ExtraTrees(TableRegressor):
+class ExtraTrees(RegressorMixin, TableLearner):
     """Extra trees, whose spread also tells the confidence how unusual a row is."""
 
     def __init__(
@@ -41,24 +44,23 @@ class ExtraTrees(TableRegressor):
         self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> Self:
         """Read the columns, and grow the trees."""
-        codes, y, weights = self._prepare(X, y, sample_weight)
+        sample, table = self._read(counted_rows(X, y, sample_weight, target="numbers"))
+        self._units, self._encoder = TargetUnits(sample), Encoder()
+        y, weights = self._units.from_y(sample.y), of_mean_one(sample.weights)
         settings = for_rows(len(y), _SETTINGS)
         split = round(3 * len(y) / _ROWS_FOR_FULL_DEPTH) - 1
         settings["min_samples_split"] = max(2, split)
         settings |= {k: v for k, v in self.get_params().items() if v is not None}
-        self._encoder = Encoder()
-        ranks = self._encoder.fit_transform(
-            codes, self._is_category, y, weights, self._seed
-        )
-        forest = ExtraTreesRegressor(**settings | {"random_state": self._seed})
+        seed = settings["random_state"] = draw_seed(self.random_state)
+        ranks = self._encoder.fit_transform(table, y, weights, seed)
         # Whole numbers stay whole, so that they break ties as repeated rows would.
         weights = (weights / weights.min()).astype(np.float32)
-        self._forest = Forest(forest.fit(ranks, y, weights))
+        self._forest = Forest(ExtraTreesRegressor(**settings).fit(ranks, y, weights))
         return self
 
     def predict(self, X: Table, return_std: bool = False) -> Any:
         """Return the mean of the trees, and if asked their standard deviation."""
         codes = self._codes(X)
         by_tree = self._forest.by_tree(self._encoder.transform(codes))
-        mean = self._in_units_of_y(np.mean(by_tree, axis=0))
-        return (mean, self._unit * np.std(by_tree, axis=0)) if return_std else mean
+        mean = self._units.to_y(by_tree.mean(axis=0))
+        return (mean, self._units.unit * by_tree.std(axis=0)) if return_std else mean

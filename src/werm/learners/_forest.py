@@ -34,11 +34,8 @@ class Forest:
         cells, (n_rows, width) = ranks.astype(np.uint8).ravel(), ranks.shape
         leaves = self._roots.repeat(n_rows)
         starts = np.tile(np.arange(n_rows) * width, len(self._roots))
-        moving, nodes, steps = (
-            np.arange(len(leaves)),
-            leaves.copy(),
-            self._steps.ravel(),
-        )
+        moving, nodes = np.arange(len(leaves)), leaves.copy()
+        steps = self._steps.ravel()
         while len(moving):
             for _ in range(4):  # looking for those that have arrived costs a step too
                 right = cells[starts + self._features[nodes]] > self._thresholds[nodes]

@@ -134,7 +134,6 @@ class HistogramDensity(DensityMixin, _Histogram):
     ) -> float:
         """Return minus the least-squares loss: 2 mean(density) - integral(density²)."""
         density = self.predict(X)
-        weights = np.ones(len(density)) if sample_weight is None else sample_weight
-        weights = check_sample_weight(weights, len(density))
+        weights = check_sample_weight(sample_weight, len(density))
         squared_norm = self.heights_**2 @ np.diff(self.edges_)
         return float(2 * np.average(density, weights=weights) - squared_norm)

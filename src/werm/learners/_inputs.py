@@ -8,15 +8,11 @@ from sklearn.utils.validation import check_array
 
 from werm._inputs.sample import counted_rows
 from werm._inputs.tables import as_table, predict_table, record_columns
-from werm._inputs.types import Array, ArrayLike, Estimator
+from werm._inputs.types import Array, ArrayLike, Estimator, Table
 
 
 def fit_arrays(
-    learner: Estimator,
-    X: ArrayLike,
-    y: Any,
-    sample_weight: ArrayLike | None,
-    n_features: int | None = None,
+    learner: Estimator, X: Table, y: Any, weights: Any, n_features: int | None = None
 ) -> tuple[Array, Any, Array]:
     """Return X, y and weights as arrays, without the rows of weight 0."""
     matrix = check_array(X, dtype=np.float64, order="C", input_name="X")
@@ -28,7 +24,7 @@ def fit_arrays(
         )
     target = "numbers" if is_regressor(learner) else None
     target = "labels" if is_classifier(learner) else target
-    sample = counted_rows(matrix, y, sample_weight, target=target)
+    sample = counted_rows(matrix, y, weights, target=target)
     return sample.X, sample.y, sample.weights
 
 

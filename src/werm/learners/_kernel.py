@@ -57,9 +57,8 @@ class NadarayaWatson(RegressorMixin, BaseEstimator):
         queries = predict_array(self, X)
         means = np.empty(len(queries))
         for rows in gen_batches(len(queries), max(1, _CELLS_PER_CHUNK // len(self._y))):
-            exponents = cdist(queries[rows], self._X, "sqeuclidean") / (
-                2 * self.bandwidth**2
-            )
+            squares = cdist(queries[rows], self._X, "sqeuclidean")
+            exponents = squares / (2 * self.bandwidth**2)
             # Softmax stays defined where every kernel value would underflow to 0.
             means[rows] = softmax(self._log_weights - exponents, axis=1) @ self._y
         return means

@@ -1,5 +1,6 @@
 """Multi-layer perceptrons, trained with torch and stored as NumPy arrays."""
 
+import threading
 from collections.abc import Sequence
 from importlib.util import find_spec
 from typing import Any, Self
@@ -10,16 +11,19 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.linear_model import RidgeCV
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import Tags, gen_batches
+from threadpoolctl import ThreadpoolController
 
 from werm._fitting.rollback import all_or_nothing
-from werm._inputs.arguments import check_choice, check_count, check_number, make_rng
+from werm._inputs.arguments import check_choice, check_count, check_number
 from werm._inputs.sample import sign_limits
 from werm._inputs.types import Array, ArrayLike, Seed
 from werm.learners._inputs import fit_arrays, predict_array
-from werm.learners._threads import one_blas_thread
 
 _RIDGE_PER_ROW = np.logspace(-7, 1, 9)
 _ROWS_PER_CHUNK = 1024
+_BLAS = ThreadpoolController().select(user_api="blas")
+# Threads take turns to limit BLAS, since only the one that sets the limit can lift it.
+_TURN = threading.RLock()
 
 
 class _MLP(BaseEstimator):
@@ -49,13 +53,7 @@ class _MLP(BaseEstimator):
         self.random_state = random_state
 
     def _train(
-        self,
-        X: Array,
-        y: Array,
-        weights: Array,
-        n_outputs: int,
-        loss: str,
-        quantile: float = 0.5,
+        self, X: Array, y: Array, weights: Array, n_outputs: int, loss: str
     ) -> None:
         self._check_settings()
         if find_spec("torch") is None:
@@ -64,31 +62,11 @@ class _MLP(BaseEstimator):
                 "It comes with the extra werm[torch]: in werm's folder, run "
                 'pip install ".[torch]".'
             )
-        from werm.learners._training import Schedule, row_loss, train
+        from werm.learners._training import train
 
-        decay = self.weight_decay
-        if decay is None:
-            decay = min(max(400 / len(X), 0.2), 1.5) if self.solver == "adam" else 0.0
-        schedule = Schedule(
-            self.solver,
-            self.learning_rate,
-            int(self.n_steps),  # torch takes no NumPy integers
-            int(self.batch_size),
-            decay,
-            self.validation_fraction,
-            self.device,
-        )
         self._scaler = StandardScaler().set_output(transform="default").fit(X)
         widths = [X.shape[1], *self.hidden_layer_sizes, n_outputs]
-        layers = train(
-            self._scaler.transform(X),
-            y,
-            weights,
-            widths,
-            row_loss(loss, quantile),
-            schedule,
-            make_rng(self.random_state),
-        )
+        layers = train(self, self._scaler.transform(X), y, weights, widths, loss)
         self.coefs_, self.intercepts_ = layers[::2], layers[1::2]
 
     def _check_settings(self) -> None:
@@ -120,10 +98,8 @@ class _MLP(BaseEstimator):
         return hidden
 
     def _outputs(self, X: ArrayLike) -> Array:
-        return (
-            self._hidden(predict_array(self, X)) @ self.coefs_[-1]
-            + self.intercepts_[-1]
-        )
+        hidden = self._hidden(predict_array(self, X))
+        return hidden @ self.coefs_[-1] + self.intercepts_[-1]
 
     def _solve_first_output(self, hidden: Array, y: Array, weights: Array) -> None:
         """Replace the last layer's first output by a weighted ridge fit."""
@@ -252,9 +228,9 @@ class TorchMLPRegressor(RegressorMixin, _MLP):
         else:
             target = self._standardise_target(target, ordered)
 
-        self._train(matrix, target, weights, 1, self.loss, self.quantile)
+        self._train(matrix, target, weights, 1, self.loss)
         if self.loss == "squared_error" and self.refit_last_layer:
-            with one_blas_thread():
+            with _TURN, _BLAS.limit(limits=1):
                 self._solve_first_output(self._hidden(matrix), target, weights)
         return self
 
@@ -313,7 +289,7 @@ class GaussianMLP(RegressorMixin, _MLP):
         matrix, target, weights = fit_arrays(self, X, y, sample_weight)
         target = self._standardise_target(target, ordered)
         self._train(matrix, target, weights, 2, "gaussian")
-        with one_blas_thread():
+        with _TURN, _BLAS.limit(limits=1):
             hidden = self._hidden(matrix)
             variance = _exp(hidden @ self.coefs_[-1][:, 1] + self.intercepts_[-1][1])
             self._solve_first_output(hidden, target, weights / variance)

@@ -4,13 +4,15 @@ from typing import Self
 
 import numpy as np
 from scipy.spatial.distance import cdist
+from sklearn.base import RegressorMixin
 from sklearn.linear_model import Ridge, RidgeCV
 from sklearn.tree import ExtraTreeRegressor
 
 from werm._fitting.rollback import all_or_nothing
-from werm._inputs.arguments import check_count
+from werm._inputs.arguments import check_count, draw_seed
+from werm._inputs.sample import counted_rows
 from werm._inputs.types import Array, ArrayLike, Seed, Table
-from werm.learners._table_regressor import TableRegressor
+from werm.learners._table_learner import TableLearner, TargetUnits, of_mean_one
 from werm.learners._trend import drifting, sure_slopes
 from werm.tables._encoding import Encoder
 
@@ -19,7 +21,7 @@ _CELLS_AT_ONCE = 1_000_000
 _PENALTIES = np.logspace(-2, 3.5, 8)
 
 
-class SmoothRidge(TableRegressor):
+class SmoothRidge(RegressorMixin, TableLearner):
     """Ridge regression on the columns, and on Gaussian bumps around some rows.
 
     Trees are steps, and this is smooth, so their errors differ and mix well. A value
@@ -52,16 +54,16 @@ class SmoothRidge(TableRegressor):
         """Read the columns, and choose the penalty by leaving out each row."""
         check_count(self.n_components, "n_components")
         check_count(self.max_samples, "max_samples")
-        codes, y, weights = self._prepare(X, y, sample_weight, ordered)
-        is_category, seed = self._is_category, self._seed
-        drifts = (ordered and drifting(codes)) & ~is_category
-        rows = np.random.default_rng(seed).permutation(len(y))[: self.max_samples]
-        codes, y, weights = codes[rows], y[rows], weights[rows]
+        given = counted_rows(X, y, sample_weight, target="numbers")
+        (sample, table), seed = self._read(given, ordered), draw_seed(self.random_state)
+        self._units, self._encoder = TargetUnits(sample), Encoder(n_bins=None)
+        self._is_category = is_category = table.is_category
+        drifts = (ordered and drifting(table.codes)) & ~is_category
+        rows = np.random.default_rng(seed).permutation(len(table))[: self.max_samples]
+        codes, y = table.codes[rows], self._units.from_y(sample.y[rows])
+        weights = of_mean_one(sample.weights)[rows]
 
-        self._encoder = Encoder()
-        numbers = self._encoder.fit_transform(
-            codes, is_category, y, weights, seed, binned=False
-        )
+        numbers = self._encoder.fit_transform(table[rows], y, weights, seed)
         self._mean, self._scale = numbers.mean(axis=0), numbers.std(axis=0)
         self._scale[np.ptp(numbers, axis=0) == 0] = 1
         numbers = (numbers - self._mean) / self._scale
@@ -98,7 +100,7 @@ class SmoothRidge(TableRegressor):
         j = np.flatnonzero(self._trend)
         unclipped = ((codes[:, j] - self._mean[j]) / self._scale[j]).clip(-1e6, 1e6)
         line = np.where(np.isnan(unclipped), numbers[:, j], unclipped) @ self._trend[j]
-        return self._in_units_of_y(self._intercept + smooth + line)
+        return self._units.to_y(self._intercept + smooth + line)
 
     def _design(self, codes: Array, numbers: Array) -> tuple[Array, Array]:
         plain = [

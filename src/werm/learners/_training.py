@@ -1,78 +1,54 @@
 """The training loop that every MLP shares, and the only file that imports torch."""
 
-import functools
 import itertools
 import math
-from collections.abc import Callable, Iterator, Sequence
+import threading
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
+from numpy.random import Generator
 from torch import Tensor
 from torch.nn import functional
-from torch.optim import Optimizer
-from torch.optim.lr_scheduler import ConstantLR, LRScheduler, OneCycleLR
+from torch.optim.lr_scheduler import ConstantLR, OneCycleLR
 
-from werm._inputs.types import Array
-from werm.learners._threads import SharedLimit
+from werm._inputs.arguments import make_rng
+from werm._inputs.types import Array, Estimator
 
 _STEPS_PER_CHECK = 10
 _MAX_VALIDATION_ROWS = 1000
 _ROWS_TO_TRUST_A_TIE = 500
+# For each fit that is running, the user's number of threads, which it must restore.
+_users_counts: dict[object, int] = {}
+_LOCK = threading.Lock()
 
 
-@dataclass(frozen=True)
-class Schedule:
-    solver: str
-    learning_rate: float
-    n_steps: int
-    batch_size: int
-    weight_decay: float
-    validation_fraction: float
-    device: str
-
-
-def row_loss(name: str, quantile: float = 0.5) -> Callable[[Tensor, Tensor], Tensor]:
-    """Return a per-row loss of outputs of shape (n, k) and targets of shape (n,)."""
-
-    def pinball(out: Tensor, y: Tensor) -> Tensor:
-        error = y - out[:, 0]
-        return torch.maximum(quantile * error, (quantile - 1) * error)
-
-    def gaussian(out: Tensor, y: Tensor) -> Tensor:
-        log_variance = out[:, 1].clamp(min=-20)
-        return log_variance + (y - out[:, 0]) ** 2 * torch.exp(-log_variance)
-
-    def cross_entropy(out: Tensor, y: Tensor) -> Tensor:
-        return functional.cross_entropy(out, y.long(), reduction="none")
-
-    losses: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
-        "squared_error": lambda out, y: (y - out[:, 0]) ** 2,
-        "gamma": lambda out, y: out[:, 0] + y * torch.exp(-out[:, 0].clamp(min=-20)),
-        "pinball": pinball,
-        "gaussian": gaussian,
-        "cross_entropy": cross_entropy,
-    }
-    return losses[name]
+def _row_losses(mlp: Estimator, loss: str, outputs: Tensor, y: Tensor) -> Tensor:
+    """Return each row's loss, from outputs of shape (n, k) and y of shape (n,)."""
+    if loss == "cross_entropy":
+        return functional.cross_entropy(outputs, y.long(), reduction="none")
+    if loss == "gamma":
+        return outputs[:, 0] + y * torch.exp(-outputs[:, 0].clamp(min=-20))
+    error = y - outputs[:, 0]
+    if loss == "pinball":
+        return torch.maximum(mlp.quantile * error, (mlp.quantile - 1) * error)
+    if loss == "gaussian":
+        log_variance = outputs[:, 1].clamp(min=-20)
+        return log_variance + error**2 * torch.exp(-log_variance)
+    return error**2
 
 
 def train(
-    X: Array,
-    y: Array,
-    weights: Array,
-    widths: list[int],
-    loss: Callable[[Tensor, Tensor], Tensor],
-    schedule: Schedule,
-    rng: np.random.Generator,
+    mlp: Estimator, X: Array, y: Array, weights: Array, widths: list[int], loss: str
 ) -> list[Array]:
-    """Train a SiLU network, and return each layer's matrix followed by its bias."""
+    """Train by the MLP's parameters. Return each layer's matrix, and then its bias."""
+    rng = make_rng(mlp.random_state)
     try:
-        torch.empty(0, device=schedule.device)
+        torch.empty(0, device=mlp.device)
     except (AssertionError, RuntimeError) as error:
-        raise ValueError(
-            f"Cannot train on device={schedule.device!r}: {error}"
-        ) from error
+        raise ValueError(f"Cannot train on device={mlp.device!r}: {error}") from error
 
     # One thread is about as fast at these sizes, and it makes the order of sums,
     # and so the result, the same inside and outside a joblib worker.
@@ -80,73 +56,64 @@ def train(
 
         def tensor(values: Array) -> Tensor:
             copy = np.array(values, dtype=np.float32, order="C")
-            return torch.from_numpy(copy).to(schedule.device)
+            return torch.from_numpy(copy).to(mlp.device)
 
         order = rng.permutation(len(y))
         data = [tensor(part[order]) for part in (X, y, weights / weights.mean())]
         layers = [tensor(each).requires_grad_() for each in _initial(widths, rng)]
-        best = _descend(layers, data, loss, schedule, rng)
+        best = _descend(mlp, layers, data, loss, rng)
     return [each.cpu().numpy().astype(np.float64) for each in best]
-
-
-def _remember_threads() -> Callable[[], None]:
-    return functools.partial(torch.set_num_threads, torch.get_num_threads())
-
-
-_torch_threads = SharedLimit(_remember_threads)
 
 
 @contextmanager
 def _one_thread() -> Iterator[None]:
     """Only torch itself can limit the copy of MKL that is built into it."""
-    with _torch_threads() as restore:
-        torch.get_num_threads()  # torch sets up a thread's pool on first use
+    token = object()
+    with _LOCK:
+        # Fits in other threads may have set the limit already. They know the original.
+        own = torch.get_num_threads()  # this also sets up the calling thread's pool
+        _users_counts[token] = next(iter(_users_counts.values()), own)
         torch.set_num_threads(1)
-        try:
-            yield
-        finally:
-            restore()  # each thread has a count of its own
+    try:
+        yield
+    finally:
+        with _LOCK:
+            torch.set_num_threads(_users_counts.pop(token))
 
 
-def _initial(widths: list[int], rng: np.random.Generator) -> list[Array]:
+def _initial(widths: list[int], rng: Generator) -> list[Array]:
     layers = []
     for n_in, n_out in itertools.pairwise(widths[:-1]):
         bound = math.sqrt(3 / n_in)
-        layers += [
-            rng.uniform(-bound, bound, (n_in, n_out)),
-            rng.uniform(-bound, bound, n_out),
-        ]
+        layers += [rng.uniform(-bound, bound, size) for size in ((n_in, n_out), n_out)]
     # Starting from a constant prediction lets early stopping fall back on it.
     return [*layers, np.zeros(widths[-2:]), np.zeros(widths[-1])]
 
 
 def _descend(
-    layers: list[Tensor],
-    data: list[Tensor],
-    loss: Callable[[Tensor, Tensor], Tensor],
-    schedule: Schedule,
-    rng: np.random.Generator,
+    mlp: Estimator, layers: list[Tensor], data: list[Tensor], loss: str, rng: Generator
 ) -> list[Tensor]:
     """Run the optimiser, and go back to an earlier step if held-out rows prefer it."""
 
     def losses(X: Tensor, y: Tensor, weights: Tensor) -> Tensor:
         for matrix, bias in zip(layers[:-2:2], layers[1:-2:2], strict=True):
             X = functional.silu(torch.addmm(bias, X, matrix))
-        return weights * loss(torch.addmm(layers[-1], X, layers[-2]), y)
+        outputs = torch.addmm(layers[-1], X, layers[-2])
+        return weights * _row_losses(mlp, loss, outputs, y)
 
-    n_held = min(int(schedule.validation_fraction * len(data[0])), _MAX_VALIDATION_ROWS)
+    n_held = min(int(mlp.validation_fraction * len(data[0])), _MAX_VALIDATION_ROWS)
     held, rest = [part[:n_held] for part in data], [part[n_held:] for part in data]
-    optimiser, scheduler = _optimiser(layers, schedule)
-    batches = _batches(rest, schedule.batch_size, rng)
+    optimiser, scheduler = _optimiser(mlp, layers, len(data[0]))
+    batches = _batches(rest, int(mlp.batch_size), rng)  # torch takes no NumPy integers
     best, best_losses = layers, torch.tensor(math.inf)
 
-    for step in range(1, schedule.n_steps + 1):
+    for step in range(1, mlp.n_steps + 1):
         gradients = torch.autograd.grad(losses(*next(batches)).mean(), layers)
         for layer, gradient in zip(layers, gradients, strict=True):
             layer.grad = gradient
         optimiser.step()
         scheduler.step()
-        if n_held and (step % _STEPS_PER_CHECK == 0 or step == schedule.n_steps):
+        if n_held and (step % _STEPS_PER_CHECK == 0 or step == mlp.n_steps):
             with torch.no_grad():
                 last_losses = losses(*held)
                 if last_losses.mean() < best_losses.mean():
@@ -161,20 +128,19 @@ def _descend(
     return [each.detach() for each in best]
 
 
-def _optimiser(
-    layers: list[Tensor], schedule: Schedule
-) -> tuple[Optimizer, LRScheduler]:
-    rate, decay = schedule.learning_rate, schedule.weight_decay
-    if schedule.solver == "sgd":
+def _optimiser(mlp: Estimator, layers: list[Tensor], n_rows: int) -> tuple[Any, Any]:
+    """Return the optimiser, and the scheduler of its learning rate."""
+    rate, decay = mlp.learning_rate, mlp.weight_decay
+    if decay is None:
+        decay = min(max(400 / n_rows, 0.2), 1.5) if mlp.solver == "adam" else 0.0
+    if mlp.solver == "sgd":
         sgd = torch.optim.SGD(layers, rate, weight_decay=decay)
         return sgd, ConstantLR(sgd, factor=1.0)
     adam = torch.optim.AdamW(layers, rate, (0.9, 0.99), weight_decay=decay, fused=True)
-    return adam, OneCycleLR(adam, rate, schedule.n_steps, cycle_momentum=False)
+    return adam, OneCycleLR(adam, rate, int(mlp.n_steps), cycle_momentum=False)
 
 
-def _batches(
-    data: list[Tensor], batch_size: int, rng: np.random.Generator
-) -> Iterator[Sequence[Tensor]]:
+def _batches(data: list[Tensor], batch_size: int, rng: Generator) -> Iterator[Any]:
     """Cut batches straight from the tensors, reshuffling after each pass."""
     n_rows = len(data[0])
     if n_rows <= batch_size:

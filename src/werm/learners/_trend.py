@@ -21,13 +21,10 @@ def drifting(codes: Array) -> Array:
     n_outside = np.zeros(codes.shape[1])
     for run in runs:
         n_outside += ((run < low) | (run > high)).sum(axis=0)
-        low, high = (
-            np.fmin(low, np.fmin.reduce(run)),
-            np.fmax(high, np.fmax.reduce(run)),
-        )
-    return n_outside > max(
-        _DRIFTING_SHARE * len(codes), min(_DRIFTING_ROWS, len(codes) / 2)
-    )
+        low = np.fmin(low, np.fmin.reduce(run))
+        high = np.fmax(high, np.fmax.reduce(run))
+    least_rows = min(_DRIFTING_ROWS, len(codes) / 2)
+    return n_outside > max(_DRIFTING_SHARE * len(codes), least_rows)
 
 
 def sure_slopes(columns: Array, y: Array, weights: Array) -> Array:

@@ -148,10 +148,8 @@ class HalfPlaneClassifier(_ZeroOneClassifier):
         if self.exact_:
             angle, cut = _best_direction(points, signed, _distinct_angles(points))
         else:
-            step = 2 * np.pi / self.n_angles
-            angle, cut = _best_direction(
-                points, signed, step * np.arange(self.n_angles)
-            )
+            grid, step = np.arange(self.n_angles), 2 * np.pi / self.n_angles
+            angle, cut = _best_direction(points, signed, step * grid)
             for _ in range(_N_REFINEMENTS):
                 step /= 10
                 around = angle + step * np.arange(-10, 11)

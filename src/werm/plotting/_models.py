@@ -6,9 +6,9 @@ import seaborn as sns
 from matplotlib.axes import Axes
 from sklearn.utils.validation import check_is_fitted
 
-from werm._fitting.confidence import band_edges
 from werm._fitting.losses import estimator_losses
 from werm._inputs.arguments import check_count
+from werm._inputs.bins import band_edges
 from werm._inputs.types import ArrayLike, Estimator, Table
 from werm.plotting._style import COLORS, axes
 

@@ -12,13 +12,13 @@ from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from werm._fitting.confidence import weighted_quantile
 from werm._fitting.copies import find_copies
 from werm._fitting.estimators import output, tags_of
 from werm._fitting.losses import Loss, check_loss, estimator_losses
 from werm._fitting.reading import check_sample
 from werm._fitting.rollback import all_or_nothing
 from werm._inputs.arguments import check_number
+from werm._inputs.bins import weighted_quantile
 from werm._inputs.sample import Sample, check_sample_weight
 from werm._inputs.tables import as_table, record_columns
 from werm._inputs.types import Array, ArrayLike, Estimator, Table

@@ -7,8 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from werm._fitting.confidence import top_margin
-from werm._fitting.estimators import output, probabilities
+from werm._fitting.estimators import margins, output
 from werm._inputs.sample import check_numbers
 from werm._inputs.tables import as_table
 from werm._inputs.types import Array, ArrayLike, Estimator, Table
@@ -69,7 +68,7 @@ def confidences(confidence: Confidence, model: Estimator, X: Table) -> Array:
     if callable(confidence):
         values = confidence(X)
     elif confidence == "margin":
-        values = top_margin(probabilities(model, X, model.classes_))
+        values = margins(model, X)
     else:
         values = output(*unwrapped(model, X)[:2], "score_samples")
     return check_numbers(values, "confidence", as_table(X).shape[0])

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 
-from werm._fitting.confidence import weighted_quantile
+from werm._inputs.bins import weighted_quantile
 from werm._inputs.types import Array
 from werm.selective._counting import Reading
 

@@ -8,8 +8,7 @@ from sklearn.compose import TransformedTargetRegressor
 from sklearn.pipeline import Pipeline
 
 from werm._fitting.estimators import layers
-from werm._fitting.folds import is_partition, split_sample
-from werm._fitting.refitting import hides_forward_folds
+from werm._fitting.folds import hides_forward_folds, is_partition, split_sample
 from werm._inputs.sample import Sample, check_numbers
 from werm._inputs.types import Array, Estimator, Fold
 from werm.selective._answers import Answer, Confidence, ask

@@ -11,9 +11,9 @@ from sklearn.utils import Tags
 from werm._fitting.copies import find_copies
 from werm._fitting.cross_fit import cross_fit, fit_clone
 from werm._fitting.estimators import is_estimator, output, tags_of, takes_read_table
+from werm._fitting.folds import check_refittable
 from werm._fitting.parallel import Steps
 from werm._fitting.reading import check_sample
-from werm._fitting.refitting import check_refittable
 from werm._fitting.rollback import all_or_nothing
 from werm._fitting.routing import takes_sources
 from werm._fitting.single_fit import needs_validation_rows
@@ -36,7 +36,7 @@ from werm.selective._calibration import (
 )
 from werm.selective._counting import name_of_draws, readings_of
 from werm.selective._unwrapping import unwrapped
-from werm.weights._sources import weighted_by_source
+from werm.weights._sources import weigh_sources
 
 
 class ConformalRegressor(RegressorMixin, MetaEstimatorMixin, BaseEstimator):
@@ -247,7 +247,7 @@ class ConformalRegressor(RegressorMixin, MetaEstimatorMixin, BaseEstimator):
             model = seeded_clone(model, seed)
         steps = Steps(self.n_jobs)
         if not takes_sources(model):
-            sample = weighted_by_source(model, sample, folds, steps)
+            _, sample = weigh_sources(model, sample, folds, steps)
         # A booster that stops on each fold is served as the mean of the fold models.
         stops = needs_validation_rows(model, sample) and not sample.ordered
         fitted = None if stops else fit_clone(model, sample)

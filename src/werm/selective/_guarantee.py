@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import betainc, rel_entr
 
-from werm._fitting.confidence import rank
+from werm._inputs.bins import rank
 from werm._inputs.types import Array
 from werm.selective._counting import Reading
 

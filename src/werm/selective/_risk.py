@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from werm._fitting.confidence import rank
 from werm._inputs.arguments import check_coverage
+from werm._inputs.bins import rank
 from werm._inputs.sample import check_numbers, check_sample_weight
 from werm._inputs.types import Array, ArrayLike
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from werm._inputs.tables import ReadTable
 from werm._inputs.types import Array
 
 _INNER_FOLDS = 4
@@ -18,30 +19,23 @@ class Encoder:
     weights. A missing number becomes the median or, with ``keep_gaps``, stays missing
     if some were in training.
 
-    With ``binned``, numbers go on to quantile bins, which blunt outliers. Boosting bins
-    its input anyway, but with weights that takes it most of a fit.
+    Unless ``n_bins`` is None, numbers go on to quantile bins, which blunt outliers.
+    Boosting bins its input anyway, but with weights that takes it most of a fit.
     """
 
-    def __init__(self, n_bins: int = 255) -> None:
-        self._n_bins = n_bins
+    def __init__(self, n_bins: int | None = 255, keep_gaps: bool = False) -> None:
+        self._n_bins, self._keep_gaps = n_bins, keep_gaps
 
     def fit_transform(
-        self,
-        codes: Array,
-        is_category: Array,
-        targets: Array,
-        weights: Array,
-        seed: int,
-        *,
-        binned: bool = True,
-        keep_gaps: bool = False,
+        self, table: ReadTable, targets: Array, weights: Array | None, seed: int
     ) -> Array:
         """Learn from the training rows. A category gets a column for each target."""
         self._means: list[tuple[int, Array | None]] = []
-        columns = []
+        codes, columns = table.codes, []
+        weights = np.ones(len(codes)) if weights is None else weights
         inner = np.random.default_rng(seed).integers(_INNER_FOLDS, size=len(codes))
         for j, column in enumerate(codes.T):
-            if not is_category[j]:
+            if not table.is_category[j]:
                 self._means.append((j, None))
                 columns.append(column)
                 continue
@@ -50,19 +44,18 @@ class Encoder:
                 self._means.append((j, means))
                 columns.append(of_rows)
         self._categories = [j for j, means in self._means if means is not None]
-        summaries = [_summarise(column, self._n_bins, keep_gaps) for column in columns]
+        summaries = [_summarise(c, self._n_bins, self._keep_gaps) for c in columns]
         self._low, self._median, self._high = np.transpose([s[0] for s in summaries])
-        self._bins = [s[1] for s in summaries] if binned else None
+        self._bins = [s[1] for s in summaries] if self._n_bins else None
         return self._matrix(columns)
 
     def transform(self, codes: Array) -> Array:
         places = iter(_places(codes[:, self._categories]).T)
-        return self._matrix(
-            [
-                codes[:, j] if means is None else means.take(next(places), mode="clip")
-                for j, means in self._means
-            ]
-        )
+        columns = [
+            codes[:, j] if means is None else means.take(next(places), mode="clip")
+            for j, means in self._means
+        ]
+        return self._matrix(columns)
 
     def _matrix(self, columns: list[Array]) -> Array:
         if self._bins is None:
@@ -76,14 +69,14 @@ class Encoder:
 
 
 def _summarise(
-    column: Array, n_bins: int, keep_gaps: bool
+    column: Array, n_bins: int | None, keep_gaps: bool
 ) -> tuple[Array, tuple[Array, Array]]:
     """Return the least, median and greatest value, and the bins' edges and ranks."""
     values, counts = np.unique(column[np.isfinite(column)], return_counts=True)
     if not len(values):
         return np.zeros(3), (values, np.zeros(1, np.float32))
     ends, below = counts.cumsum(), np.arange(len(values) - 1)
-    if len(values) > n_bins:
+    if n_bins and len(values) > n_bins:
         ranks = np.arange(1, n_bins) * ends[-1] / n_bins
         below = np.unique(ends.searchsorted(ranks).clip(max=below[-1]))
     median = values[ends.searchsorted(ends[-1] / 2)]

@@ -7,8 +7,8 @@ import pandas as pd
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 
-from werm._inputs.read_table import ReadTable
 from werm._inputs.tables import (
+    ReadTable,
     as_table,
     column_names,
     columns_of,

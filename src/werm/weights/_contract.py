@@ -1,7 +1,7 @@
 """What makes an estimator a weight model."""
 
 from werm._fitting.estimators import check_clonable, core_of, is_estimator, tags_of
-from werm._inputs.arguments import check_clip
+from werm._inputs.arguments import check_number
 from werm._inputs.types import Estimator
 from werm.weights._known import KnownWeight
 
@@ -11,13 +11,19 @@ def fitted_on(weight_model: Estimator) -> str | None:
     return getattr(core_of(weight_model), "fitted_on", None)
 
 
+def error_power(weight_model: Estimator) -> int | None:
+    """Return 2 for InverseVariance, 1 for InverseScale, and None for any other."""
+    return getattr(core_of(weight_model), "error_power", None)
+
+
 def is_known(weight_model: Estimator) -> bool:
     return isinstance(core_of(weight_model), KnownWeight)
 
 
 def clip_for(weight_model: Estimator, clip: float | None) -> float | None:
     """Check ``clip``. It limits errors of learning, which known weights lack."""
-    check_clip(clip)
+    if clip is not None:
+        check_number(clip, "clip", 1, brackets="[]")
     return None if is_known(weight_model) else clip
 
 

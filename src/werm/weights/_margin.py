@@ -1,28 +1,18 @@
 """The weight for classification."""
 
-from dataclasses import replace
-from typing import Self
-
 import numpy as np
-from sklearn.base import BaseEstimator
-from sklearn.utils import Tags
 
-from werm._fitting.confidence import top_margin
 from werm._fitting.cross_fit import fit_clone
-from werm._fitting.estimators import (
-    all_take_read_table,
-    inherit_input_tags,
-    probabilities,
-)
+from werm._fitting.estimators import margins, probabilities
 from werm._fitting.losses import one_hot
-from werm._fitting.rollback import all_or_nothing
-from werm._inputs.sample import counted_rows
-from werm._inputs.tables import predict_table, record_columns
-from werm._inputs.types import Array, ArrayLike, Estimator, Table
+from werm._inputs.sample import Sample, counted_rows
+from werm._inputs.tables import predict_table
+from werm._inputs.types import Array, ArrayLike, Table
 from werm.learners import BoostedClassifier
+from werm.weights._learned import LearnedWeight
 
 
-class Margin(BaseEstimator):
+class Margin(LearnedWeight):
     """The weight for classification: the top class probability minus the runner-up.
 
     With two classes, and ``eta(x)`` the chance of the second::
@@ -60,54 +50,21 @@ class Margin(BaseEstimator):
     array([0.5])
     """
 
-    #: What ``fit`` takes as y.
     fitted_on = "labels"
 
-    def __init__(self, estimator: Estimator = None) -> None:
-        self.estimator = estimator
-
-    @property
-    def takes_read_table(self) -> bool:
-        """Whether a trainer may hand it the table that it has already read."""
-        return all_take_read_table(self.estimator)
-
-    @all_or_nothing
-    def fit(
-        self,
-        X: Table,
-        y: ArrayLike,
-        sample_weight: ArrayLike | None = None,
-        groups: ArrayLike | None = None,
-        *,
-        X_val: Table = None,
-        y_val: ArrayLike | None = None,
-        sample_weight_val: ArrayLike | None = None,
-        ordered: bool = False,
-    ) -> Self:
-        """Learn the class probabilities from the labels ``y``.
-
-        The other arguments are handed on to the learner, and are those of
-        :meth:`werm.learners.BoostedRegressor.fit`.
-        """
+    def _fit(self, sample: Sample, validation: Sample | None) -> None:
         learner = BoostedClassifier() if self.estimator is None else self.estimator
         if not hasattr(learner, "predict_proba"):
             raise TypeError(
                 f"Margin needs class probabilities, but {type(learner).__name__} has "
                 "no predict_proba. Wrap it in CalibratedClassifierCV."
             )
-        sample = counted_rows(X, y, sample_weight, groups, target="labels")
-        validation = None
-        if X_val is not None:
-            validation = counted_rows(X_val, y_val, sample_weight_val, target="labels")
-        self.estimator_ = fit_clone(
-            learner, replace(sample, ordered=ordered), validation
-        )
-        record_columns(self, sample.X)
-        return self
+        self.estimator_ = fit_clone(learner, sample, validation)
 
     def predict(self, X: Table) -> Array:
         """Return the margin of each row, in [0, 1]."""
-        return top_margin(self._probabilities(X))
+        X = predict_table(self, X)
+        return margins(self.estimator_, X)
 
     def score(
         self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None
@@ -117,21 +74,8 @@ class Margin(BaseEstimator):
         With two classes this is minus the mean of ``(eta - y) ** 2``.
         """
         sample = counted_rows(X, y, sample_weight, target="labels")
-        chances = self._probabilities(sample.X)
-        truth = one_hot(sample.y, self.estimator_.classes_)
-        errors = ((chances - truth) ** 2).sum(axis=1)
-        return (
-            -float(
-                np.average(errors + ~truth.any(axis=1), weights=sample.sample_weight)
-            )
-            / 2
-        )
-
-    def _probabilities(self, X: Table) -> Array:
-        X = predict_table(self, X)
-        return probabilities(self.estimator_, X, self.estimator_.classes_)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
-        return inherit_input_tags(tags, self.estimator)
+        X, classes = predict_table(self, sample.X), self.estimator_.classes_
+        truth = one_hot(sample.y, classes)
+        errors = ((probabilities(self.estimator_, X, classes) - truth) ** 2).sum(axis=1)
+        errors += ~truth.any(axis=1)  # a class that it never saw had probability 0
+        return -float(np.average(errors, weights=sample.sample_weight)) / 2

@@ -55,9 +55,8 @@ def skill_at_labels(chances: Array, given: Array, source: Array) -> Skill:
     relative = np.where(telling, agreement, 0) / np.where(telling, usual[label], 1)
     slope, error = _slopes(1.0 * telling[:, None], relative[:, None], source)
     # So a source that was dealt unusual rows leaves 1 only as far as both say.
-    agreed = np.median(
-        [0 * weight + 1, weight, _drawn_in(slope, error, source)], axis=0
-    )
+    by_agreement = _drawn_in(slope, error, source)
+    agreed = np.median([np.ones_like(weight), weight, by_agreement], axis=0)
     dealt = np.any([_stands_out(each, source) for each in beyond.T], axis=0)
     weight, (least, most) = np.where(dealt, agreed, weight), _limits(slope, error)
     low, high = np.where(dealt, [np.fmin(low, least), np.fmax(high, most)], [low, high])
@@ -132,10 +131,8 @@ def _has_learned(product: Array, source: Array) -> bool:
     """Tell whether answers follow the model: overall, or in most of the sources."""
     own, squares = np.bincount(source, product), np.bincount(source, product**2)
     evidence = np.sum(own**2 / squares.clip(min=1e-300))
-    most = (
-        np.mean(own[source] > 0) > 0.5
-        and stats.chi2.sf(evidence, len(own)) < _BY_CHANCE
-    )
+    is_no_accident = stats.chi2.sf(evidence, len(own)) < _BY_CHANCE
+    most = is_no_accident and np.mean(own[source] > 0) > 0.5
     return bool(product.sum() > (0 if most else _TELLING * np.linalg.norm(product)))
 
 
@@ -165,9 +162,8 @@ def _precisions(squares: Array, source: Array) -> tuple[Array, Array, Array]:
     n_rows, means = np.bincount(source), _means(squares, source)
     # A mean of squares is near a gamma variable. For Gaussian noise, its shape is half
     # the number of rows, and heavier tails make that smaller.
-    spread = np.sum((squares / means[source] - 1) ** 2) / max(
-        1, len(source) - len(means)
-    )
+    n_free = max(1, len(source) - len(means))
+    spread = np.sum((squares / means[source] - 1) ** 2) / n_free
     shapes = n_rows / max(2, spread)
     grid = np.geomspace(means.min() / 1.01, means.max() * 1.01, _N_GRID)
     likelihood = -shapes[:, np.newaxis] * (means[:, np.newaxis] / grid + np.log(grid))

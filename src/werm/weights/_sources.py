@@ -170,15 +170,15 @@ def describe_sources(
     return table.set_axis(pd.Index(list(names), name="source", tupleize_cols=False))
 
 
-def weighted_by_source(
+def weigh_sources(
     learner: Estimator, sample: Sample, folds: list[Fold], steps: Steps
-) -> Sample:
-    """Return the sample with its sources, if it has any, turned into weights."""
+) -> tuple[Sample, Sample]:
+    """Return the sample without its sources, and with them turned into weights."""
     if sample.sources is None:
-        return sample
+        return sample, sample
     weights = _judge_sources(learner, sample, folds, steps.start("sources"))["weight"]
-    by_row = weights.to_numpy()[sample.sources]
-    return replace(sample, sources=None).reweighted(by_row, None)
+    plain = replace(sample, sources=None)
+    return plain, plain.reweighted(weights.to_numpy()[sample.sources], None)
 
 
 def _judge_sources(
@@ -205,9 +205,7 @@ def _judge_sources(
         if len(poor) and all(usable[train].sum() > 1 for train, _ in folds):
             again = cross_fit(learner, sample, folds, usable=usable, steps=steps)
             second, others = again.predictions[fit.held_out], usable[fit.held_out]
-            before, after = (
-                np.mean((y - p)[others] ** 2) for p in (predictions, second)
-            )
+            before, after = np.mean((y - [predictions, second])[:, others] ** 2, axis=1)
             if after < before / POOR:
                 predictions, reliable = second.astype(np.float64), others
         skill = skill_at_numbers(predictions, y, source, reliable)

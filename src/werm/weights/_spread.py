@@ -1,20 +1,12 @@
 """Weights for regression: one over the spread of the residuals."""
 
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator
-from sklearn.utils import Tags
 
 from werm._fitting.cross_fit import fit_clone
-from werm._fitting.estimators import (
-    all_take_read_table,
-    inherit_input_tags,
-    output,
-    tags_of,
-)
-from werm._fitting.rollback import all_or_nothing
+from werm._fitting.estimators import output, tags_of
 from werm._inputs.sample import (
     Sample,
     capped_sizes,
@@ -22,9 +14,10 @@ from werm._inputs.sample import (
     counted_rows,
     warn_of_outliers,
 )
-from werm._inputs.tables import predict_table, record_columns
+from werm._inputs.tables import predict_table
 from werm._inputs.types import Array, ArrayLike, Estimator, Table
 from werm.learners import BoostedRegressor
+from werm.weights._learned import LearnedWeight
 
 # As a share of the mean spread. It keeps gamma loss defined and weights finite.
 _SPREAD_FLOOR = 1e-6
@@ -43,65 +36,29 @@ _BOOSTING: dict[str, Any] = {
 }
 
 
-class _InverseSpread(BaseEstimator):
+class _InverseSpread(LearnedWeight):
     """One over the conditional mean of a spread, such as the squared residual."""
 
-    #: What ``fit`` takes as y.
     fitted_on = "residuals"
     #: A weight is one over the size of the error, to this power.
     error_power: int
 
-    def __init__(self, estimator: Estimator = None) -> None:
-        self.estimator = estimator
-
-    @property
-    def takes_read_table(self) -> bool:
-        """Whether a trainer may hand it the table that it has already read."""
-        return all_take_read_table(self.estimator)
-
-    @all_or_nothing
-    def fit(
-        self,
-        X: Table,
-        y: ArrayLike,
-        sample_weight: ArrayLike | None = None,
-        groups: ArrayLike | None = None,
-        *,
-        X_val: Table = None,
-        y_val: ArrayLike | None = None,
-        sample_weight_val: ArrayLike | None = None,
-        ordered: bool = False,
-    ) -> Self:
-        """Learn how the size of the residuals depends on X.
-
-        Here ``y`` holds the signed residuals of a fitted model, and not the original
-        target. The other arguments are handed on to the learner, and are those of
-        :meth:`werm.learners.BoostedRegressor.fit`.
-        """
-        sample = counted_rows(X, y, sample_weight, groups, target="numbers")
+    def _fit(self, sample: Sample, validation: Sample | None) -> None:
         warn_of_outliers(sample.y, "residuals", replace(sample, kept=None))
-        sizes = capped_sizes(sample.y)
-        unit = (
-            float(np.average(sizes**self.error_power, weights=sample.sample_weight))
-            or 1.0
-        )
-        relative = replace(sample, y=sizes**self.error_power / unit + _SPREAD_FLOOR)
-        validation = None
-        if X_val is not None:
-            validation = counted_rows(X_val, y_val, sample_weight_val, target="numbers")
-            spread = np.abs(validation.y).clip(max=sizes.max()) ** self.error_power
-            validation = replace(validation, y=spread / unit + _SPREAD_FLOOR)
+        spread = capped_sizes(sample.y) ** self.error_power
+        self._unit = float(np.average(spread, weights=sample.sample_weight)) or 1.0
 
-        learner = self.estimator
+        def relative(rows: Sample) -> Sample:
+            capped = (np.abs(rows.y) ** self.error_power).clip(max=spread.max())
+            return replace(rows, y=capped / self._unit + _SPREAD_FLOOR)
+
+        learner, sample = self.estimator, relative(sample)
         if learner is None:
-            l2 = 10 + max(0, len(sizes) - _ROWS_FOR_FIXED_L2) / 500
+            l2 = 10 + max(0, len(spread) - _ROWS_FOR_FIXED_L2) / 500
             learner = BoostedRegressor("gamma", l2_regularization=l2, **_BOOSTING)
-        model = fit_clone(learner, replace(relative, ordered=ordered), validation)
-        stays_positive = tags_of(model).target_tags.positive_only
-        floor = _SPREAD_FLOOR if stays_positive else _least_spread(model, relative)
-        self.estimator_, self._unit, self._floor = model, unit, floor
-        record_columns(self, sample.X)
-        return self
+        validation = validation and relative(validation)
+        self.estimator_ = fit_clone(learner, sample, validation)
+        self._floor = _least_spread(self.estimator_, sample)
 
     def predict(self, X: Table) -> Array:
         """Return the weight of each row."""
@@ -111,17 +68,14 @@ class _InverseSpread(BaseEstimator):
         relative = np.where(relative > 0, relative.clip(min=self._floor), 1)
         return 1 / (self._unit * relative)
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
-        return inherit_input_tags(tags, self.estimator)
-
 
 def _least_spread(model: Estimator, relative: Sample) -> float:
     """Return the mean spread of the rows for which the model predicts 0 or less.
 
     A model that crosses 0 is not to be believed just above it either.
     """
+    if tags_of(model).target_tags.positive_only:
+        return _SPREAD_FLOOR
     predicted = check_numbers(output(model, relative.X), "the predicted spread")
     if predicted.min() > 0:
         return _SPREAD_FLOOR
@@ -145,8 +99,8 @@ class InverseVariance(_InverseSpread):
     estimator : regressor, default=None
         Fitted to the squared residuals, divided by their mean and raised by 1e-6.
         Prefer gamma loss, whose minimiser is that of the Gaussian likelihood.
-        None means a :class:`~werm.learners.BoostedRegressor` with gamma loss, 60 trees
-        of depth 3, a rate of 0.1, 20 rows a leaf and an L2 term of 10, or more
+        None means a :class:`~werm.learners.BoostedRegressor` with gamma loss, 40 trees
+        of depth 3, a rate of 0.15, 20 rows a leaf and an L2 term of 10, or more
         above 50,000 rows.
 
     Attributes

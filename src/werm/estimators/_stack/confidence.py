@@ -1,18 +1,19 @@
 """The stack's confidence: one over the variance of its error at each row."""
 
 from dataclasses import dataclass, replace
-from typing import Self
 
 import numpy as np
 
 from werm._fitting.cross_fit import OutOfFold, cross_fit_weights
-from werm._fitting.estimators import core_of, output
+from werm._fitting.estimators import output
 from werm._fitting.parallel import Steps
-from werm._inputs.read_table import ReadTable
 from werm._inputs.sample import Sample, check_weights
+from werm._inputs.tables import ReadTable
 from werm._inputs.types import Array, Estimator, Fold
 from werm.estimators._error_scale import ErrorScale
 from werm.estimators._stack.learners import Outputs, held_out_outputs
+from werm.estimators._stack.plain import PlainFits
+from werm.weights._contract import error_power
 
 
 def confidence_features(table: ReadTable, outputs: Outputs, mean: Array) -> ReadTable:
@@ -38,33 +39,18 @@ class Confidence:
     scale: ErrorScale
 
 
-@dataclass(frozen=True)
 class ErrorLearner:
     """Learns how large a fit's errors are, from the plain stack's outputs."""
 
-    #: The training rows. Their features are those of :func:`confidence_features`.
-    sample: Sample
-    #: The plain stack's prediction of each row, out of fold.
-    plain: OutOfFold
-    folds: list[Fold]
-    scale: ErrorScale
-
-    @classmethod
-    def of(
-        cls,
-        sample: Sample,
-        folds: list[Fold],
-        plain_fits: dict[str, OutOfFold],
-        plain: OutOfFold,
-        variance_power: float,
-    ) -> Self:
+    def __init__(
+        self, sample: Sample, folds: list[Fold], plain: PlainFits, variance_power: float
+    ) -> None:
         assert sample.table is not None
-        outputs = held_out_outputs(plain_fits)
-        features = confidence_features(sample.table, outputs, plain.predictions)
-        scale = ErrorScale.of(sample, error_power=2, variance_power=variance_power)
-        return cls(
-            replace(sample, X=features.codes, table=features), plain, folds, scale
-        )
+        self.plain, self.folds = plain.stacked, folds
+        outputs = held_out_outputs(plain.by_learner)
+        table = confidence_features(sample.table, outputs, self.plain.predictions)
+        self.sample = replace(sample, X=table.codes, table=table)
+        self.scale = ErrorScale.of(sample, error_power=2, variance_power=variance_power)
 
     def weights(self, confidence: Confidence, variance_power: float) -> Array:
         """Return one over that part of the variance which a loss does not divide by."""
@@ -74,15 +60,10 @@ class ErrorLearner:
     def learn(self, model: Estimator, predictions: Array, steps: Steps) -> Confidence:
         """Cross-fit a weight model on the residuals of these predictions."""
         sample, mean, usable = self.sample, self.plain.predictions, self.plain.held_out
-        errors = OutOfFold(predictions, usable, []).residuals(sample.y)
+        errors = replace(self.plain, predictions=predictions).residuals(sample.y)
         residuals = self.scale.residual_sample(sample, errors, mean)
         fit = cross_fit_weights(
-            model,
-            residuals,
-            self.folds,
-            usable,
-            keep="refit" if sample.ordered else "folds",
-            steps=steps,
+            model, residuals, self.folds, usable, keep="folds", steps=steps
         )
         precision = replace(fit, predictions=fit.predictions ** _exponent(model))
         scale = for_new_rows = self.scale.calibrated(residuals, precision)
@@ -105,4 +86,4 @@ def precision_of(model: Estimator, features: ReadTable) -> Array:
 
 def _exponent(weight_model: Estimator) -> float:
     """InverseScale gives one over a size, which must be squared."""
-    return 2 / getattr(core_of(weight_model), "error_power", 2)
+    return 2 / (error_power(weight_model) or 2)

@@ -1,5 +1,6 @@
 """The learner in the stack's default weight model."""
 
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -8,12 +9,13 @@ from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.linear_model import GammaRegressor
 from sklearn.utils import Tags
 
-from werm._inputs.read_table import ReadTable
-from werm._inputs.tables import take_rows
+from werm._inputs.sample import check_sample_weight
+from werm._inputs.tables import ReadTable, take_rows
 from werm._inputs.types import Array, Table
 from werm.learners import BoostedRegressor
 from werm.learners._boosting import for_rows
 from werm.learners._forest import Forest
+from werm.learners._table_learner import of_mean_one
 from werm.tables._encoding import Encoder
 from werm.tables._reader import read_table
 
@@ -31,6 +33,8 @@ _BOOSTING = {
     "max_leaf_nodes": (6, 6, 63, 63, 63),
     "min_samples_leaf": (20, 20, 20, 20, 200),
     "max_features": (0.5, 0.5, 0.7, 0.7, 0.7),
+    "l2_regularization": (10.0,) * 5,
+    "n_iter_no_change": (5,) * 5,
 }
 # Small leaves remember the errors of rows that are nearly the same.
 _TREES = {
@@ -70,25 +74,20 @@ class ErrorSize(RegressorMixin, BaseEstimator):
         sample_weight_val: Array | None = None,
         ordered: bool = False,
     ) -> Self:
-        weights = np.ones(len(y)) if sample_weight is None else sample_weight
+        weights, seed = check_sample_weight(sample_weight, len(y)), self.random_state
         boosting, trees = for_rows(len(y), _BOOSTING), for_rows(len(y), _TREES)
         if self.rough:
-            order = np.random.default_rng(self.random_state).permutation(len(y))
+            order = np.random.default_rng(seed).permutation(len(y))
             rows = np.sort(order[:_ROUGH_ROWS]) if ordered else order[:_ROUGH_ROWS]
             X, y, weights = take_rows(X, rows), y[rows], weights[rows]
-            boosting, trees = (
-                for_rows(len(y), _BOOSTING) | _ROUGH_BOOSTING,
-                _ROUGH_TREES,
-            )
-        weights = (weights / weights.mean()).astype(np.float32).astype(np.float64)
-        sizes, seed = y.round(5) + _FLOOR, self.random_state
+            boosting = for_rows(len(y), _BOOSTING) | _ROUGH_BOOSTING
+            trees = _ROUGH_TREES
+        sizes, weights = y.round(5) + _FLOOR, of_mean_one(weights)
         table, self._encoder = read_table(X), Encoder()
-        codes = table.codes
-        self._origin = np.median(codes[:, -_N_OWN:], axis=0)
-        self._unit = np.abs(codes[:, -_N_OWN:] - self._origin).mean(axis=0)
-        ranks = self._encoder.fit_transform(
-            self._unitless(codes), table.is_category, sizes, weights, seed
-        )
+        self._origin = np.median(table.codes[:, -_N_OWN:], axis=0)
+        self._unit = np.abs(table.codes[:, -_N_OWN:] - self._origin).mean(axis=0)
+        table = replace(table, codes=self._unitless(table.codes))
+        ranks = self._encoder.fit_transform(table, sizes, weights, seed)
 
         self._mean = ranks.mean(axis=0, dtype=np.float64)
         self._scale = ranks.std(axis=0, dtype=np.float64).clip(min=0.01)
@@ -104,22 +103,15 @@ class ErrorSize(RegressorMixin, BaseEstimator):
         # constant, it would stop before it had learned the smallest errors.
         held_out = {"sample_weight_val": sample_weight_val}
         if y_val is not None:
-            new = held_out["X_val"] = self._ranks(X_val)
-            held_out["y_val"] = (y_val.round(5) + _FLOOR) / self._by_line(new)
-        self._booster = BoostedRegressor(
-            "poisson",
-            l2_regularization=10.0,
-            n_iter_no_change=5,
-            random_state=seed,
-            **boosting,
-        ).fit(ranks, sizes / self._by_line(ranks), weights, ordered=ordered, **held_out)
+            new, new_sizes = self._ranks(X_val), y_val.round(5) + _FLOOR
+            held_out |= {"X_val": new, "y_val": new_sizes / self._by_line(new)}
+        self._booster = BoostedRegressor("poisson", random_state=seed, **boosting)
+        ratios = sizes / self._by_line(ranks)
+        self._booster.fit(ranks, ratios, weights, ordered=ordered, **held_out)
 
         self._exponents = _USUAL_EXPONENTS
         if y_val is not None:
-            logs = self._logs(new)
-            self._exponents = _exponents(
-                logs, y_val.round(5) + _FLOOR, sample_weight_val
-            )
+            self._exponents = _exponents(self._logs(new), new_sizes, sample_weight_val)
         return self
 
     def predict(self, X: Table) -> Array:
@@ -127,7 +119,9 @@ class ErrorSize(RegressorMixin, BaseEstimator):
 
     def _logs(self, ranks: Array) -> Array:
         by_line = self._by_line(ranks)
-        by_boosting = by_line * self._booster.predict(_as_read(ranks))
+        # As a read table, the ranks skip checks that cost more than a row's trees.
+        table = ReadTable(ranks, np.zeros(ranks.shape[1], dtype=bool))
+        by_boosting = by_line * self._booster.predict(table)
         by_trees = np.mean(self._forest.by_tree(ranks), axis=0)
         return np.log([by_line, by_boosting, by_trees]).T
 
@@ -148,11 +142,6 @@ class ErrorSize(RegressorMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.target_tags.positive_only = True
         return tags
-
-
-def _as_read(ranks: Array) -> ReadTable:
-    """Spare the booster its checks of a table, which cost more than a row's trees."""
-    return ReadTable(ranks, np.zeros(ranks.shape[1], dtype=bool))
 
 
 def _exponents(logs: Array, sizes: Array, weights: Array | None) -> Array:

@@ -57,15 +57,7 @@ def cross_fit_learner(
     learner: Estimator, sample: Sample, folds: list[Fold], steps: Steps
 ) -> OutOfFold:
     """Return its record, with two columns for each row: a prediction and its spread."""
-    return cross_fit(
-        learner,
-        sample,
-        folds,
-        _of_held_out,
-        # Models of forward folds have missed the latest rows, which matter most.
-        keep="refit" if sample.ordered else "folds",
-        steps=steps,
-    )
+    return cross_fit(learner, sample, folds, _of_held_out, keep="folds", steps=steps)
 
 
 def held_out_outputs(fits: dict[str, OutOfFold]) -> Outputs:

@@ -1,20 +1,20 @@
 """The stack without weights, which is the baseline of the stack with them."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.utils import Tags
+from sklearn.base import RegressorMixin
 
 from werm._fitting.cross_fit import OutOfFold
-from werm._fitting.estimators import inherit_input_tags, named_learners
+from werm._fitting.estimators import Wrapper, named_learners
 from werm._fitting.folds import split_sample
 from werm._fitting.parallel import Steps
 from werm._fitting.reading import check_sample
 from werm._inputs.arguments import draw_seed
 from werm._inputs.sample import Sample, sign_limits
 from werm._inputs.tables import predict_table, record_columns
-from werm._inputs.types import Array, ArrayLike, Fold, Seed, Table
+from werm._inputs.types import Array, Estimator, Fold, Seed, Table
 from werm.estimators._mix import simplex_shares
 from werm.estimators._stack.learners import (
     checked_learners,
@@ -26,7 +26,15 @@ from werm.estimators._stack.learners import (
 from werm.tables._reader import read_table
 
 
-class PlainStack(RegressorMixin, BaseEstimator):
+@dataclass(frozen=True)
+class PlainFits:
+    """How the training rows were predicted out of fold, without learned weights."""
+
+    by_learner: dict[str, OutOfFold]
+    stacked: OutOfFold
+
+
+class PlainStack(RegressorMixin, Wrapper):
     """The mean of each learner's fold models, mixed by least squares on the simplex.
 
     The parameters are those of :class:`~werm.StackedERMRegressor`. ``shares_`` holds
@@ -34,12 +42,7 @@ class PlainStack(RegressorMixin, BaseEstimator):
     """
 
     def __init__(
-        self,
-        estimators: Any = None,
-        *,
-        cv: Any = 5,
-        n_jobs: int | None = None,
-        random_state: Seed = None,
+        self, estimators: Any, cv: Any, n_jobs: int | None, random_state: Seed
     ) -> None:
         self.estimators = estimators
         self.cv = cv
@@ -47,48 +50,41 @@ class PlainStack(RegressorMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(
-        self,
-        X: Table,
-        y: ArrayLike,
-        sample_weight: ArrayLike | None = None,
-        groups: ArrayLike | None = None,
+        self, X: Table, y: Any, sample_weight: Any = None, groups: Any = None
     ) -> Self:
         """Cross-fit the learners, and choose their shares."""
-        seed = draw_seed(self.random_state)
+        data, seed = (X, y, sample_weight, groups), draw_seed(self.random_state)
         learners = checked_learners(self.estimators, seed, self.get_params(deep=False))
-        data = X, y, sample_weight, groups
         sample = check_sample(*data, target="numbers", parse_text=True)
         sample, folds = split_sample(self.cv, sample, seed)
+        self.fit_folds(learners, sample, folds, Steps(self.n_jobs))
+        return self
+
+    def fit_folds(
+        self, learners: dict[str, Any], sample: Sample, folds: list[Fold], steps: Steps
+    ) -> PlainFits:
+        """Do the same on folds that are made, and say how their rows were predicted."""
         fits = {
-            name: cross_fit_learner(learner, sample, folds, Steps(self.n_jobs))
+            name: cross_fit_learner(learner, sample, folds, steps.start(name))
             for name, learner in learners.items()
         }
-        return self.set_fits(sample, fits)
-
-    def set_fits(self, sample: Sample, fits: dict[str, OutOfFold]) -> Self:
-        """Finish a fit, from learners that have already been cross-fitted."""
-        errors = held_out_outputs(fits).predictions - sample.y[:, np.newaxis]
-        rows = _held_out_rows(fits)
-        self.shares_ = simplex_shares(errors[rows], sample.weights[rows])
+        predictions = held_out_outputs(fits).predictions
+        errors = predictions - sample.y[:, np.newaxis]
+        held_out = next(iter(fits.values())).held_out  # it is the same for every fit
+        self.shares_ = simplex_shares(errors[held_out], sample.weights[held_out])
         self.fold_models_ = {name: fit.models for name, fit in fits.items()}
         self._reader = sample.reader
         self._limits = sign_limits(sample.y, sample.ordered)
         record_columns(self, sample.X)
-        return self
 
-    def out_of_fold(
-        self, sample: Sample, fits: dict[str, OutOfFold], folds: list[Fold]
-    ) -> OutOfFold:
-        """Predict the held-out rows. In a series, only earlier rows set the shares."""
-        predictions, rows = held_out_outputs(fits).predictions, _held_out_rows(fits)
-        if not sample.ordered:
-            return OutOfFold(predictions @ self.shares_, rows, [self])
-        mixed, errors = predictions.mean(axis=1), predictions - sample.y[:, np.newaxis]
-        for train, test in folds:
-            if len(earlier := train[rows[train]]):
-                shares = simplex_shares(errors[earlier], sample.weights[earlier])
-                mixed[test] = predictions[test] @ shares
-        return OutOfFold(mixed, rows, [self])
+        mixed = predictions @ self.shares_
+        if sample.ordered:  # in a series, only earlier rows may set a fold's shares
+            mixed = predictions.mean(axis=1)
+            for train, test in folds:
+                if len(earlier := train[held_out[train]]):
+                    shares = simplex_shares(errors[earlier], sample.weights[earlier])
+                    mixed[test] = predictions[test] @ shares
+        return PlainFits(fits, OutOfFold(mixed, held_out, []))
 
     def predict(self, X: Table) -> Array:
         """Predict with the learners in their shares."""
@@ -96,11 +92,5 @@ class PlainStack(RegressorMixin, BaseEstimator):
         by_fold = outputs_by_fold(self.fold_models_, X, read_table(X, self._reader))
         return (mean_over_folds(by_fold) @ self.shares_).clip(*self._limits)
 
-    def __sklearn_tags__(self) -> Tags:
-        learners = named_learners(self.estimators).values()
-        return inherit_input_tags(super().__sklearn_tags__(), None, *learners)
-
-
-def _held_out_rows(fits: dict[str, OutOfFold]) -> Array:
-    """The fits share their folds, so any of them tells which rows were held out."""
-    return next(iter(fits.values())).held_out
+    def _parts(self) -> list[Estimator]:
+        return [None, *named_learners(self.estimators).values()]

@@ -1,7 +1,6 @@
 """Several learners, plain and weighted, mixed by confidence."""
 
 from dataclasses import replace
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -16,14 +15,19 @@ from werm._fitting.losses import variance_power
 from werm._fitting.parallel import Steps
 from werm._fitting.rollback import all_or_nothing
 from werm._inputs.arguments import check_count, draw_seed
-from werm._inputs.read_table import ReadTable
 from werm._inputs.sample import sign_limits
-from werm._inputs.tables import take_rows
-from werm._inputs.types import Array, ArrayLike, Estimator, Seed, Table
+from werm._inputs.tables import ReadTable, take_rows
+from werm._inputs.types import ArrayLike, Estimator, Seed, Table
 from werm.estimators._base import RegressionTrainer
 from werm.estimators._guard import learn_guard
-from werm.estimators._mix import MOST_BANDS, Mix, band_levels, must_be_monotone
-from werm.estimators._parts import Data, checked_sample, checked_weight_model
+from werm.estimators._mix import (
+    MOST_BANDS,
+    Mix,
+    band_levels,
+    must_be_monotone,
+    smooth_mix,
+)
+from werm.estimators._parts import checked_sample, checked_weight_model
 from werm.estimators._stack.confidence import (
     ErrorLearner,
     confidence_features,
@@ -39,11 +43,11 @@ from werm.estimators._stack.learners import (
     outputs_by_fold,
 )
 from werm.estimators._stack.plain import PlainStack
-from werm.estimators._stack.shares import choose_mix, worth_weighting
+from werm.estimators._stack.shares import held_out, worth_weighting
 from werm.tables._reader import read_table
 from werm.weights import InverseScale
-from werm.weights._contract import clip_for, is_known
-from werm.weights._sources import weighted_by_source
+from werm.weights._contract import clip_for
+from werm.weights._sources import weigh_sources
 
 _ROWS_AT_ONCE = 20_000
 
@@ -177,8 +181,10 @@ class StackedERMRegressor(RegressionTrainer):
         learners = checked_learners(self.estimators, seed, self.get_params(deep=False))
         is_monotone = must_be_monotone(learners)
         # A rough model is good enough for training weights. Ranking needs the full one.
-        rough_model = self._weight_model(data, seed, rough=True)
-        full_model = self._weight_model(data, seed, rough=False)
+        rough_model = InverseScale(ErrorSize(seed, rough=True))
+        full_model = InverseScale(ErrorSize(seed))
+        if self.weight_model is not None:
+            rough_model = full_model = checked_weight_model(self, data, seed)
         clip = clip_for(full_model, self.clip)
 
         # 1. Check the sample, and read its table.
@@ -188,24 +194,18 @@ class StackedERMRegressor(RegressionTrainer):
         n_steps = 2 * len(learners) + 3 + (sources is not None)
 
         with Steps(self.n_jobs, self.progress, n_steps) as steps:
-            first_learner, *_ = learners.values()
-            source_weighted = weighted_by_source(first_learner, sample, folds, steps)
-            sample = replace(sample, sources=None)  # the plain fits go without them
+            judge, *_ = learners.values()
+            sample, source_weighted = weigh_sources(judge, sample, folds, steps)
 
             # 3. Cross-fit the plain learners, and stack them, for residuals.
-            plain_fits = {
-                name: cross_fit_learner(learner, sample, folds, steps.start(name))
-                for name, learner in learners.items()
-            }
-            plain_stack = self._plain_stack().set_fits(sample, plain_fits)
-            plain = plain_stack.out_of_fold(sample, plain_fits, folds)
+            stack = PlainStack(self.estimators, self.cv, self.n_jobs, self.random_state)
+            plain = stack.fit_folds(learners, sample, folds, steps)
 
             # 4. Cross-fit the weight model on those residuals, for weights.
             powers = {name: variance_power(each) for name, each in learners.items()}
-            errors = ErrorLearner.of(
-                sample, folds, plain_fits, plain, max(powers.values())
-            )
-            rough = errors.learn(rough_model, plain.predictions, steps.start("weights"))
+            errors = ErrorLearner(sample, folds, plain, max(powers.values()))
+            steps.start("weights")
+            rough = errors.learn(rough_model, plain.stacked.predictions, steps)
             # Each kind of loss gets its own weights. Most stacks have only one kind.
             training = {
                 power: source_weighted.reweighted(errors.weights(rough, power), clip)
@@ -213,43 +213,36 @@ class StackedERMRegressor(RegressionTrainer):
             }
 
             # 5. Cross-fit the learners again, with those weights.
-            fits = dict(plain_fits)
-            for name in worth_weighting(source_weighted, plain_fits, rough):
+            fits = dict(plain.by_learner)
+            for name in worth_weighting(source_weighted, plain.by_learner, rough):
                 steps.start(WEIGHTED + name)
                 fits[WEIGHTED + name] = cross_fit_learner(
                     learners[name], training[powers[name]], folds, steps
                 )
 
-            # 6. Mix all the fits, in shares that follow the rough confidence.
+            # 6. Mix all the fits, in shares that follow the rough confidence. The
+            #    shares are drawn towards the plain stack's, where weighted fits have 0.
             predictions = held_out_outputs(fits).predictions
-            mix_by = partial(
-                choose_mix,
-                source_weighted,
-                predictions,
-                plain_shares=plain_stack.shares_,
-                n_bands=self.n_bands,
-                constant=is_monotone,
-            )
-            draft = mix_by(rough)(predictions, rough.of_rows)
+            prior = np.pad(stack.shares_, (0, len(fits) - len(learners)))
+            settings = self.n_bands, prior, is_monotone
+            mix = smooth_mix(*held_out(source_weighted, predictions, rough), *settings)
+            draft = mix(predictions, rough.of_rows)
 
             # 7. The mix errs less than the plain stack did, so learn the confidence
             #    from its own residuals, and choose the shares once more by that.
-            confidence = errors.learn(full_model, draft, steps.start("confidence"))
-            mix = mix_by(confidence)
+            final = errors.learn(full_model, draft, steps.start("confidence"))
+            mix = smooth_mix(*held_out(source_weighted, predictions, final), *settings)
 
             # 8. Learn how far the confidence must fall for a row unlike all of these.
             steps.start("guard")
-            is_guarded = not is_known(full_model)
-            self._guard = (
-                learn_guard(sample, plain, folds, seed) if is_guarded else None
-            )
+            self._guard = learn_guard(full_model, sample, plain.stacked, folds, seed)
 
-        self.erm_estimator_ = plain_stack
-        self._weight_models, self._scale = confidence.models, confidence.scale
+        self.erm_estimator_ = stack
+        self._weight_models, self._scale = final.models, final.scale
         self._limits = sign_limits(sample.y, sample.ordered)
         self._keep_mix(mix, fits)
-        served = mix(predictions, confidence.of_rows).clip(*self._limits)
-        self._keep_record(sample, confidence.held_out, served, confidence.of_rows)
+        served = mix(predictions, final.of_rows).clip(*self._limits)
+        self._keep_record(sample, final.held_out, served, final.of_rows)
         self._keep_weights(training[max(training)])
         return self
 
@@ -271,20 +264,8 @@ class StackedERMRegressor(RegressionTrainer):
         return super().set_params(**params)
 
     def _parts(self) -> list[Estimator]:
-        # The weight model always gets the read table, so it accepts what a default
-        # learner does.
-        default_learner = None
-        return [default_learner, *named_learners(self.estimators).values()]
-
-    def _weight_model(self, data: Data, seed: int, *, rough: bool) -> Estimator:
-        default = InverseScale(ErrorSize(seed, rough))
-        return checked_weight_model(self, default, data, seed)
-
-    def _plain_stack(self) -> PlainStack:
-        settings = {
-            name: getattr(self, name) for name in ("cv", "n_jobs", "random_state")
-        }
-        return PlainStack(self.estimators, **settings)
+        # The weight model gets the read table, as a default learner (None) would.
+        return [None, *named_learners(self.estimators).values()]
 
     def _keep_mix(self, mix: Mix, fits: dict[str, OutOfFold]) -> None:
         """Publish the shares, and keep only the weighted fits that have one."""
@@ -297,34 +278,23 @@ class StackedERMRegressor(RegressionTrainer):
         self._weighted_models = {name: fits[name].models for name in used}
         self._mix = replace(mix, shares=self.mix_[plain + used].to_numpy(copy=True))
 
-    def _answer(
-        self, X: Table, *, predict: bool, with_confidence: bool
-    ) -> tuple[Any, Any]:
+    def _answer(self, X: Table, *, predict: bool, confidence: bool) -> tuple[Any, Any]:
         table, result = read_table(X, self._reader), np.empty((2, X.shape[0]))
         if len(table) <= _ROWS_AT_ONCE:  # slicing a DataFrame would slow a single row
             return self._answer_chunk(X, table, predict)
-        for rows in gen_batches(len(table), _ROWS_AT_ONCE):
-            result[:, rows] = self._answer_chunk(
-                take_rows(X, rows), table[rows], predict
-            )
+        for at in gen_batches(len(table), _ROWS_AT_ONCE):
+            result[:, at] = self._answer_chunk(take_rows(X, at), table[at], predict)
         return result[0], result[1]
 
-    def _answer_chunk(
-        self, X: Table, table: ReadTable, predict: bool
-    ) -> tuple[Array, Array]:
-        shares, plain_models = (
-            self.erm_estimator_.shares_,
-            self.erm_estimator_.fold_models_,
-        )
-        by_fold = outputs_by_fold(plain_models, X, table)
+    def _answer_chunk(self, X: Table, table: ReadTable, predict: bool) -> Any:
+        shares = self.erm_estimator_.shares_
+        by_fold = outputs_by_fold(self.erm_estimator_.fold_models_, X, table)
         # Each weight model learned from single fold models, so it is asked about those.
         # Their answers are then combined by the geometric mean.
-        precisions = [
-            precision_of(
-                model, confidence_features(table, each, each.predictions @ shares)
-            )
-            for model, each in zip(self._weight_models, by_fold, strict=True)
-        ]
+        inputs = (
+            confidence_features(table, f, f.predictions @ shares) for f in by_fold
+        )
+        precisions = list(map(precision_of, self._weight_models, inputs))
         precision = np.prod(np.power(precisions, 1 / len(precisions)), axis=0)
         predictions = mean_over_folds(by_fold)
         plain = predictions @ shares
@@ -340,9 +310,8 @@ class StackedERMRegressor(RegressionTrainer):
         # stack's as the guard lowers the confidence. Constant shares skip this step,
         # which would keep a mix of monotone learners from being monotone.
         if np.ptp(self._mix.shares, axis=0).any():
-            mixed = plain + (mixed - plain) * guarded / np.where(
-                unguarded, unguarded, 1
-            )
+            familiarity = guarded / np.where(unguarded, unguarded, 1)
+            mixed = plain + (mixed - plain) * familiarity
         return mixed.clip(*self._limits), guarded
 
     def _repr_html_(self) -> str | None:
@@ -351,11 +320,9 @@ class StackedERMRegressor(RegressionTrainer):
             return None
         if not hasattr(self, "mix_"):
             return estimator_html_repr(self)
-        caption = (
-            "<p>Each fit's share, from the least sure rows (0) to the surest (1):</p>"
-        )
+        caption = "Each fit's share, from the least sure rows (0) to the surest (1):"
         shares = self.mix_.T.to_html(float_format="{:.0%}".format)
-        return estimator_html_repr(self) + caption + shares
+        return f"{estimator_html_repr(self)}<p>{caption}</p>{shares}"
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
         html = self._repr_html_()
