@@ -59,6 +59,7 @@ def test_public_parts_lend_few_private_names():
         if re.match(rf"werm\.(?!{part}\.)[a-z]\w+\._", name)
     }
     assert borrowed == {
+        "estimators._base",
         "learners._boosting",
         "learners._forest",
         "learners._table_learner",

@@ -176,7 +176,7 @@ def test_any_model_by_its_margin_or_a_function(linear):
     for confidence, values in [("margin", margin), (lambda X: -X[:, 0], -X[:, 0])]:
         gate = Abstainer(model, coverage=0.25, confidence=confidence).fit(X)
         assert_array_equal(gate.accept(X), values > np.quantile(values, 0.75))
-    with pytest.raises(ValueError, match="confidence must be None, 'margin'"):
+    with pytest.raises(ValueError, match=r"confidence, .* \['margin', 'relative'\]"):
         gate.set_params(confidence="entropy").fit(X)
 
 

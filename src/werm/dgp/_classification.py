@@ -77,9 +77,8 @@ class NoisyMixture(_BinaryProcess):
 
     def _draw_features(self, n: int, rng: np.random.Generator) -> Array:
         centres = rng.choice(_CENTRES, n, p=_SHARES)
-        return centres + rng.multivariate_normal(
-            [0, 0], _COVARIANCE, n, method="cholesky"
-        )
+        noise = rng.multivariate_normal([0, 0], _COVARIANCE, n, method="cholesky")
+        return centres + noise
 
     def eta(self, X: ArrayLike) -> Array:
         """Return the probability that y is 1 given x, mixed over the hidden cluster."""

@@ -109,9 +109,8 @@ class SpikyDensity(_Density):
         """Return the density at x."""
         x = np.asarray(x, dtype=float)
         ramp = (8 * x - 4) * ((x >= 0.5) & (x <= 1))
-        spikes = stats.norm.pdf(x[..., np.newaxis], _SPIKE_MEANS, _SPIKE_SD) / _below(
-            1.0
-        )
+        spikes = stats.norm.pdf(x[..., np.newaxis], _SPIKE_MEANS, _SPIKE_SD)
+        spikes /= _below(1.0)
         return 0.8 * ramp + 0.05 * spikes.sum(axis=-1) * ((x >= 0) & (x <= 1))
 
     def cdf(self, x: ArrayLike) -> Array:

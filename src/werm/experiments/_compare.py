@@ -25,12 +25,7 @@ from werm._inputs.arguments import check_count, check_coverage, draw_seed, seede
 from werm._inputs.sample import Sample
 from werm._inputs.types import Array, ArrayLike, Estimator, Fold, Seed, Table
 from werm._inputs.warning import each_warning_once
-from werm.estimators import (
-    BlendedERMRegressor,
-    StackedERMRegressor,
-    WeightedERMClassifier,
-    WeightedERMRegressor,
-)
+from werm.estimators._base import Trainer
 from werm.experiments._bootstrap import (
     FoldRisks,
     Resampler,
@@ -40,12 +35,6 @@ from werm.experiments._bootstrap import (
     ratio_interval,
 )
 
-_TRAINERS = (
-    BlendedERMRegressor,
-    StackedERMRegressor,
-    WeightedERMClassifier,
-    WeightedERMRegressor,
-)
 _NOISY_LABELS = (
     "The held-out values come from the same sources. Their noise pulls each ratio "
     "towards 1, and their bias can favour the plain fit. Only trusted values can tell "
@@ -158,14 +147,11 @@ def compare(
     classify = is_classifier(estimator)
     loss = _own_loss(estimator) if loss is None else loss
     check_loss(loss, probabilities=hasattr(estimator, "predict_proba"))
-    levels = check_coverage(
-        np.arange(1, 11) / 10 if coverages is None else coverages
-    ).ravel()
+    coverages = np.arange(1, 11) / 10 if coverages is None else coverages
+    levels = check_coverage(coverages).ravel()
     seed, target = draw_seed(random_state), "labels" if classify else "numbers"
-    parse_text = takes_read_table(estimator)
-    given = check_sample(
-        X, y, sample_weight, groups, sources, target=target, parse_text=parse_text
-    )
+    data = X, y, sample_weight, groups, sources
+    given = check_sample(*data, target=target, parse_text=takes_read_table(estimator))
     sample, folds = split_sample(cv, given, seed)
     check_refittable(estimator)
     if hides_forward_folds(estimator, folds):
@@ -222,7 +208,7 @@ def _own_loss(estimator: Estimator) -> Loss:
 
 def _check_trainer(estimator: Estimator) -> None:
     searches = is_search(estimator)
-    if not isinstance(estimator.estimator if searches else estimator, _TRAINERS):
+    if not isinstance(estimator.estimator if searches else estimator, Trainer):
         raise TypeError(
             "compare needs a trainer, such as BlendedERMRegressor(learner), or a "
             f"search around one; got {type(estimator).__name__}. A Pipeline goes "

@@ -10,7 +10,7 @@ from sklearn.metrics import check_scoring
 
 from werm._fitting.cross_fit import fit_clone
 from werm._fitting.estimators import tags_of
-from werm._fitting.scorers import check_scores_weights, weighted_score
+from werm._fitting.scorers import weighted_score
 from werm._inputs.sample import Sample
 from werm._inputs.types import Array, Estimator
 
@@ -37,24 +37,17 @@ class _NotAdditiveError(ValueError):
         )
 
 
-def make_scorer(
-    estimator: Estimator, scoring: Any, *, additive: bool, weighted: bool
-) -> Callable[..., float]:
+def make_scorer(estimator: Estimator, scoring: Any, *, additive: bool) -> Any:
     if not (scoring is None or isinstance(scoring, str) or callable(scoring)):
         raise ValueError(
             f"scoring must be one name, a callable or None; got {scoring!r}."
         )
-    if (
-        additive
-        and scoring is None
-        and tags_of(estimator).estimator_type == "regressor"
-    ):
+    is_regressor = tags_of(estimator).estimator_type == "regressor"
+    if additive and scoring is None and is_regressor:
         scoring = "neg_mean_squared_error"
     scorer = check_scoring(estimator, scoring)
     if additive and isinstance(scoring, str) and scoring not in _ADDITIVE:
         raise _NotAdditiveError(repr(scoring))
-    if weighted:
-        check_scores_weights(scorer, scoring)
     return scorer
 
 

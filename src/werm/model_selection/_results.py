@@ -8,7 +8,7 @@ from sklearn.exceptions import FitFailedWarning
 
 from werm._inputs.types import Array
 from werm._inputs.warning import WermWarning, warn
-from werm.model_selection._criteria import corrected_vfold
+from werm.model_selection._criteria import vfold_penalty
 from werm.model_selection._evaluation import Outcome
 
 
@@ -48,22 +48,16 @@ def tabulate(
         if overpenalty is not None:
             empirical = np.array([row[-1].train_score for row in outcomes])
             results["empirical_score"] = empirical
-            results["criterion_score"] = corrected_vfold(
-                empirical,
-                summarise("train_score"),
-                test,
-                overpenalty=overpenalty,
-                fold_sizes=sizes,
-            )
+            penalty = vfold_penalty(summarise("train_score"), test, fold_sizes=sizes)
+            results["criterion_score"] = empirical + overpenalty * penalty
     results["rank_test_score"] = _ranks(results["mean_test_score"])
     results["rank_criterion_score"] = _ranks(results["criterion_score"])
     return results
 
 
 def _ranks(scores: Array) -> Array:
-    return rankdata(np.where(np.isfinite(scores), -scores, np.inf), "min").astype(
-        np.int32
-    )
+    losses = np.where(np.isfinite(scores), -scores, np.inf)
+    return rankdata(losses, "min").astype(np.int32)
 
 
 def report_failures(results: dict[str, Any], outcomes: list[list[Outcome]]) -> None:

@@ -21,7 +21,7 @@ from werm._fitting.parallel import map_over_data
 from werm._fitting.reading import check_sample
 from werm._fitting.rollback import all_or_nothing
 from werm._fitting.routing import check_takes_weights, takes_sources
-from werm._fitting.scorers import weighted_score
+from werm._fitting.scorers import check_scores_weights, weighted_score
 from werm._inputs.arguments import check_choice, check_number, draw_seed
 from werm._inputs.sample import Sample
 from werm._inputs.types import Array, ArrayLike, Estimator, Fold, Seed, Table
@@ -182,12 +182,9 @@ class VFoldSearchCV(MetaEstimatorMixin, BaseEstimator):
         grid, candidates = self._candidates()
         sample, folds = self._split((X, y, sample_weight, groups, sources), candidates)
         penalised = self.criterion == "penalty"
-        self.scorer_ = make_scorer(
-            self.estimator,
-            self.scoring,
-            additive=penalised,
-            weighted=sample.sample_weight is not None,
-        )
+        self.scorer_ = make_scorer(self.estimator, self.scoring, additive=penalised)
+        if sample.sample_weight is not None:
+            check_scores_weights(self.scorer_, self.scoring)
         untried = penalised and not isinstance(self.scoring, str)
         step = Evaluation(self.scorer_, penalised, folds[0][1][0] if untried else None)
         splits = [*folds, (np.arange(sample.n_rows), None)] if penalised else folds

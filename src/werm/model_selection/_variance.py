@@ -77,9 +77,8 @@ def criterion_variance(
     mass, cells = np.diff(density.cdf(grid)), np.arange(len(grid) - 1)
     kernel = sparse.csr_array((len(cells), len(cells)))
     for sign, model in zip([1, -1], models, strict=False):
-        member = sparse.csr_array(
-            (np.ones(len(cells)), (cells, bin_of(grid[:-1], model)))
-        )
+        bins = bin_of(grid[:-1], model)
+        member = sparse.csr_array((np.ones(len(cells)), (cells, bins)))
         kernel += member @ sparse.diags_array(sign / np.diff(model)) @ member.T
 
     # Hoeffding's decomposition splits that sum into two uncorrelated parts.

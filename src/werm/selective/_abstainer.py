@@ -17,7 +17,7 @@ from werm._fitting.estimators import output, tags_of
 from werm._fitting.losses import Loss, check_loss, estimator_losses
 from werm._fitting.reading import check_sample
 from werm._fitting.rollback import all_or_nothing
-from werm._inputs.arguments import check_number
+from werm._inputs.arguments import check_choice, check_number
 from werm._inputs.bins import weighted_quantile
 from werm._inputs.sample import Sample, check_sample_weight
 from werm._inputs.tables import as_table, record_columns
@@ -29,8 +29,6 @@ from werm.selective._conformal import ConformalRegressor, answer_with_limits
 from werm.selective._report import subgroup_report
 from werm.selective._tolerance import ToleranceLoss
 from werm.selective._unwrapping import unwrapped
-
-_CONFIDENCES = None, "margin", "relative"
 
 
 class Abstainer(MetaEstimatorMixin, BaseEstimator):
@@ -149,7 +147,7 @@ class Abstainer(MetaEstimatorMixin, BaseEstimator):
         self._check_settings()
         confidence = self.score_samples(X)
         record_columns(self, as_table(X))
-        weights = _weights(sample_weight, len(confidence))
+        weights = check_sample_weight(sample_weight, len(confidence))
         if self.coverage is not None:
             self.threshold_ = _threshold_for(self.coverage, confidence, weights)
         elif np.ptp(weights[weights > 0]):
@@ -163,9 +161,12 @@ class Abstainer(MetaEstimatorMixin, BaseEstimator):
             self.threshold_ = self._certify(sample, confidence[weights > 0])
         accepted = confidence >= self.threshold_
         self.coverage_ = float(np.average(accepted, weights=weights))
-        if self.coverage is not None:
-            _warn_if_overshot(
-                self.coverage, self.coverage_, weights.max() / weights.sum()
+        asked, one_row = self.coverage, weights.max() / weights.sum()
+        if asked and self.coverage_ - asked > one_row + min(0.05, asked / 2):
+            warn(
+                f"Abstainer accepts {self.coverage_:.0%} of the rows where coverage="
+                f"{asked:g} was asked for, because many rows tie at the threshold. For "
+                "a finer confidence, fit on more rows or use a smoother weight model."
             )
         return self
 
@@ -295,7 +296,7 @@ class Abstainer(MetaEstimatorMixin, BaseEstimator):
             check_number(self.coverage, "coverage", 0, 1, "(]")
         else:
             self._check_loss_suits_model()
-            check_number(self.max_risk, "max_risk", 0, self._target().bound)
+            check_number(self.max_risk, "max_risk", 0, self._bound())
 
     def _check_loss_suits_model(self) -> None:
         if self.loss == "zero_one" and is_regressor(self):
@@ -310,26 +311,22 @@ class Abstainer(MetaEstimatorMixin, BaseEstimator):
         by_margin = not has_own and hasattr(self.estimator, "predict_proba")
         return "margin" if self.confidence is None and by_margin else self.confidence
 
-    def _target(self) -> RiskTarget:
-        assert self.max_risk is not None
-        is_tolerance = isinstance(self.loss, ToleranceLoss)
-        binary, advice = is_tolerance or self.loss == "zero_one", ""
-        if (
-            is_tolerance
-            and getattr(self.loss, "relative", False)
-            and not self.confidence
-        ):
-            advice = " For a relative tolerance, try confidence='relative'."
-        bound = 1.0 if binary else self.loss_bound
-        return RiskTarget(self.max_risk, self.delta, bound, binary, advice)
-
     def _certify(self, sample: Sample, confidence: Array) -> float:
+        assert self.max_risk is not None
         losses = estimator_losses(self.loss, self.estimator, sample.X, sample.y)
+        target = RiskTarget(self.max_risk, self.delta, self._bound(), self._is_binary())
         if self.per_class:
-            return self._target().for_each_class(
-                sample, losses, confidence, self.classes_
-            )
-        return self._target().for_all_rows(sample, losses, confidence)
+            return target.for_each_class(sample, losses, confidence, self.classes_)
+        is_relative = isinstance(self.loss, ToleranceLoss) and self.loss.relative
+        advice = " For a relative tolerance, try confidence='relative'."
+        advice = advice if is_relative and not self.confidence else ""
+        return target.for_all_rows(sample, losses, confidence, advice)
+
+    def _is_binary(self) -> bool:
+        return self.loss == "zero_one" or isinstance(self.loss, ToleranceLoss)
+
+    def _bound(self) -> float:
+        return 1.0 if self._is_binary() else self.loss_bound
 
 
 def _answer(model: Estimator, X: Table) -> tuple[Answer, Array | None]:
@@ -347,31 +344,20 @@ def _answer(model: Estimator, X: Table) -> tuple[Answer, Array | None]:
 def _check_confidence(confidence: Confidence, model: Estimator) -> None:
     if callable(confidence):
         return
-    if not isinstance(confidence, str | None) or confidence not in _CONFIDENCES:
-        raise ValueError(
-            "confidence must be None, 'margin', 'relative' or a function of X; got "
-            f"{confidence!r}."
-        )
+    if confidence is not None:
+        name = "confidence, unless it is None or a function of X,"
+        check_choice(confidence, name, ["margin", "relative"])
     core = unwrapped(model)[0]
     name = type(core).__name__
-    if confidence == "margin":
-        if not hasattr(model, "predict_proba"):
-            raise TypeError(
-                f"confidence='margin' needs predict_proba, which {name} lacks."
-            )
-    elif not hasattr(core, "score_samples"):
+    if confidence == "margin" and not hasattr(model, "predict_proba"):
+        raise TypeError(f"confidence='margin' needs predict_proba, which {name} lacks.")
+    if confidence != "margin" and not hasattr(core, "score_samples"):
         raise TypeError(
             f"{name} has no score_samples or predict_proba to rank rows by. Pass a "
             "function of X as confidence."
         )
-    elif confidence == "relative" and not is_regressor(model):
+    if confidence == "relative" and not is_regressor(model):
         raise TypeError(f"confidence='relative' needs a regressor; got {name}.")
-
-
-def _weights(sample_weight: ArrayLike | None, n_rows: int) -> Array:
-    if sample_weight is None:
-        return np.ones(n_rows)
-    return check_sample_weight(sample_weight, n_rows)
 
 
 def _threshold_for(coverage: float, confidence: Array, weights: Array) -> float:
@@ -379,12 +365,3 @@ def _threshold_for(coverage: float, confidence: Array, weights: Array) -> float:
         return -math.inf
     # The nudge keeps 0.07 of 100 rows from becoming eight.
     return -float(weighted_quantile(-confidence, coverage * (1 - 1e-11), weights))
-
-
-def _warn_if_overshot(target: float, reached: float, one_row: float) -> None:
-    if reached - target > one_row + min(0.05, target / 2):
-        warn(
-            f"Abstainer accepts {reached:.0%} of the rows where coverage={target:g} "
-            "was asked for, because many rows tie at the threshold. For a finer "
-            "confidence, fit the model on more rows or use a smoother weight model."
-        )

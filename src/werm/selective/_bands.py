@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from werm._inputs.bins import weighted_quantile
+from werm._inputs.sample import Sample
 from werm._inputs.types import Array
-from werm.selective._counting import Reading
+from werm.selective._counting import Reading, name_of_draws, readings_of
 
 # Where to cut for each number of bands. Narrow ends let the level hold on the rows
 # that are acted on, and on those that are passed over.
@@ -21,7 +22,8 @@ def rows_needed(level: float) -> int:
     return math.ceil(round(2 / (1 - level), 9)) - 1
 
 
-def check_enough(reading: Reading, level: float, draws: str = "rows") -> None:
+def check_enough(sample: Sample, level: float) -> None:
+    reading, draws = readings_of(sample)[0], name_of_draws(sample)
     if reading.size < rows_needed(level):
         raise ValueError(
             f"level={level:g} needs at least {rows_needed(level)} calibration {draws}; "
@@ -33,7 +35,7 @@ def check_enough(reading: Reading, level: float, draws: str = "rows") -> None:
 def calibrate_bands(
     scores: Array,
     confidence: Array,
-    sample_weight: Array,
+    weights: Array,
     readings: list[Reading],
     level: float,
 ) -> tuple[Array, Array]:
@@ -46,9 +48,7 @@ def calibrate_bands(
         cases = [band == number]
         if len(set(readings[0].draws[confidence == top])) == 1:
             cases.append(cases[0] & (confidence < top))
-        ends = [
-            limits_of(scores, sample_weight, readings, rows, level) for rows in cases
-        ]
+        ends = [limits_of(scores, weights, readings, rows, level) for rows in cases]
         limits.append([np.min(ends), np.max(ends)])
     return edges, np.array(limits)
 
@@ -77,20 +77,14 @@ def _edges(confidence: Array, draws: Array, least: int) -> Array:
     for count in range(n_bands, 1, -1):
         edges = np.unique(weighted_quantile(confidence, _CUTS[count], None))
         edges = edges[edges < confidence.max()]
-        if (
-            pd.Series(draws).groupby(edges.searchsorted(confidence)).nunique().min()
-            > least
-        ):
+        by_band = pd.Series(draws).groupby(edges.searchsorted(confidence))
+        if by_band.nunique().min() > least:
             return edges
     return np.array([])
 
 
 def limits_of(
-    scores: Array,
-    sample_weight: Array,
-    readings: list[Reading],
-    rows: Array,
-    level: float,
+    scores: Array, weights: Array, readings: list[Reading], rows: Array, level: float
 ) -> tuple[float, float]:
     """Return the limits of these rows' scores that are wide enough for every reading.
 
@@ -100,8 +94,6 @@ def limits_of(
     ends = []
     for reading in (each.take(rows) for each in readings):
         share = min(1, (1 + 1 / reading.size) * (1 + level) / 2) - 1e-10
-        weights = sample_weight[rows] * reading.weights
-        ends += [
-            s * weighted_quantile(s * scores[rows], share, weights) for s in (-1, 1)
-        ]
+        own, mass = scores[rows], weights[rows] * reading.weights
+        ends += [sign * weighted_quantile(sign * own, share, mass) for sign in (-1, 1)]
     return float(np.min(ends)), float(np.max(ends))

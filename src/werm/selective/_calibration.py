@@ -59,9 +59,8 @@ def calibration_folds(
     if cv is not None:
         return split_sample(cv, sample, seed)
     thin = Pipeline | TransformedTargetRegressor
-    own = next(
-        (getattr(m, "cv", 5) for m in layers(model) if not isinstance(m, thin)), 5
-    )
+    inner = next((each for each in layers(model) if not isinstance(each, thin)), None)
+    own = getattr(inner, "cv", 5)
     # Leaving out one row at a time would cost a fit for each.
     own = own if isinstance(own, Integral) or hasattr(own, "n_splits") else 5
     sample, folds = split_sample(own, sample, seed, any_kind=True)

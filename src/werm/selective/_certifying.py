@@ -10,11 +10,13 @@ from werm._inputs.types import Array
 from werm._inputs.warning import warn
 from werm.selective._counting import Reading, name_of_draws, readings_of
 from werm.selective._guarantee import (
+    Test,
+    binomial,
     certified_threshold,
     gather_evidence,
+    hoeffding_bentkus,
     least_certifiable_risk,
     rows_needed,
-    threshold_of_class,
 )
 
 
@@ -26,22 +28,19 @@ class RiskTarget:
     bound: float
     #: Whether each row's loss is 0 or 1.
     binary: bool
-    #: Ends the warning that nothing could be certified.
-    advice: str = ""
 
-    def for_all_rows(self, sample: Sample, losses: Array, confidence: Array) -> float:
-        readings = readings_of(sample)
-        binary = self._draws_are_binary(sample, readings)
-        evidence = gather_evidence(
-            self._scaled(losses), confidence, readings, binary=binary
-        )
-        threshold = certified_threshold(
-            evidence, self.max_risk / self.bound, self.delta
-        )
+    def for_all_rows(
+        self, sample: Sample, losses: Array, confidence: Array, advice: str
+    ) -> float:
+        """``advice`` ends the warning that is given if nothing can be certified."""
+        readings, risk = readings_of(sample), self.max_risk / self.bound
+        test = self._test(sample, readings)
+        evidence = gather_evidence(self._scaled(losses), confidence, readings, test)
+        threshold = certified_threshold(evidence, risk, self.delta)
         if threshold == math.inf:
             least = least_certifiable_risk(evidence, self.delta)
             best = f"max_risk={least * self.bound:.3g}" if least < 1 else "no target"
-            more = f" These rows could have certified {best}.{self.advice}"
+            more = f" These rows could have certified {best}.{advice}"
             self._warn(readings[0].size, name_of_draws(sample), more)
         return threshold
 
@@ -59,22 +58,33 @@ class RiskTarget:
             own, n_draws = math.inf, 0.0
             if len(rows := np.flatnonzero(sample.y == label)):
                 readings = readings_of(sample.take(rows))
-                own, n_draws = (
-                    threshold_of_class(
-                        losses[rows],
-                        confidence[rows],
-                        readings,
-                        self.max_risk / self.bound,
-                        self.delta,
-                        binary=self._draws_are_binary(sample, readings),
-                    ),
-                    readings[0].size,
-                )
+                own = self._of_class(sample, readings, losses[rows], confidence[rows])
+                n_draws = readings[0].size
             if own > confidence.max():
                 self._warn(n_draws, f"{name_of_draws(sample)} of class {label!r}")
                 return math.inf
             threshold = max(threshold, own)
         return threshold
+
+    def _of_class(
+        self, sample: Sample, readings: list[Reading], losses: Array, confidence: Array
+    ) -> float:
+        """Return the lowest threshold that passes, if a refused row has the loss 0.
+
+        That risk only grows as the threshold falls, so one sequence of tests at the
+        whole of ``delta`` finds it. The losses are those of one class's rows.
+        """
+        order, test = np.argsort(-confidence), self._test(sample, readings)
+        passes = np.ones(len(order) + 1, dtype=bool)
+        for reading in readings:
+            risks = np.cumsum((losses * reading.weights)[order]) / reading.weights.sum()
+            totals, size = np.append(0, risks) * reading.size, reading.size
+            passes &= test(totals, size, self.max_risk / self.bound) <= self.delta
+        if passes.all():
+            return -math.inf
+        # The first test accepts no row. Each later one accepts one more.
+        failing = np.append(np.inf, confidence[order])[passes.argmin()]
+        return float(np.nextafter(failing, np.inf))
 
     def _scaled(self, losses: Array) -> Array:
         if losses.min() < 0 or losses.max() > self.bound:
@@ -85,9 +95,10 @@ class RiskTarget:
             )
         return losses / self.bound
 
-    def _draws_are_binary(self, sample: Sample, readings: list[Reading]) -> bool:
+    def _test(self, sample: Sample, readings: list[Reading]) -> Test:
         """A group's loss is the mean of its rows', which need not be 0 or 1."""
-        return self.binary and (sample.groups is None or len(readings) == 1)
+        binary = self.binary and (sample.groups is None or len(readings) == 1)
+        return binomial if binary else hoeffding_bentkus
 
     def _warn(self, n_draws: float, draws: str, more: str = "") -> None:
         needed = rows_needed(self.max_risk / self.bound, self.delta)

@@ -9,8 +9,14 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.utils import Tags
 
 from werm._fitting.copies import find_copies
-from werm._fitting.cross_fit import cross_fit, fit_clone
-from werm._fitting.estimators import is_estimator, output, tags_of, takes_read_table
+from werm._fitting.cross_fit import Keep, cross_fit, fit_clone
+from werm._fitting.estimators import (
+    core_of,
+    is_estimator,
+    output,
+    tags_of,
+    takes_read_table,
+)
 from werm._fitting.folds import check_refittable
 from werm._fitting.parallel import Steps
 from werm._fitting.reading import check_sample
@@ -34,7 +40,7 @@ from werm.selective._calibration import (
     own_record,
     scored,
 )
-from werm.selective._counting import name_of_draws, readings_of
+from werm.selective._counting import readings_of
 from werm.selective._unwrapping import unwrapped
 from werm.weights._sources import weigh_sources
 
@@ -156,7 +162,7 @@ class ConformalRegressor(RegressorMixin, MetaEstimatorMixin, BaseEstimator):
         sources. A frozen model takes neither of those two.
         """
         self._check_settings()
-        frozen = isinstance(self.estimator, FrozenEstimator)
+        frozen, level = isinstance(self.estimator, FrozenEstimator), self.level
         parse_text = not frozen and takes_read_table(self.estimator)
         seed = draw_seed(0 if self.random_state is None else self.random_state)
         data = X, y, sample_weight, groups, sources
@@ -166,26 +172,22 @@ class ConformalRegressor(RegressorMixin, MetaEstimatorMixin, BaseEstimator):
             sample = self._frozen_sample(sample)
         else:
             sample, folds = calibration_folds(self.cv, self.estimator, sample, seed)
-        check_enough(readings_of(sample)[0], self.level, name_of_draws(sample))
+        check_enough(sample, level)  # before a long fit, as well as after it
         model, rows, held = self._fitted(sample, folds, seed)
 
         calibration, (scores, confidence) = sample.take(rows), held.T
         weights, readings = calibration.weights, readings_of(calibration)
-        check_enough(readings[0], self.level, name_of_draws(sample))
-        edges, limits = calibrate_bands(
-            scores, confidence, weights, readings, self.level
-        )
+        check_enough(calibration, level)
+        edges, limits = calibrate_bands(scores, confidence, weights, readings, level)
         band = edges.searchsorted(confidence)
-        limits = cover_common_value(limits, band, scores, calibration.y, self.level)
+        limits = cover_common_value(limits, band, scores, calibration.y, level)
         if sample.ordered:
             # A band may then be one period, whose noise was misjudged.
-            low, high = limits_of(scores, weights, readings, band >= 0, self.level)
+            low, high = limits_of(scores, weights, readings, band >= 0, level)
             limits = limits.clip([-np.inf, high], [low, np.inf])
 
         self.band_edges_, self.quantiles_ = edges, limits
-        self.ordered_ = sample.ordered or getattr(
-            unwrapped(model)[0], "ordered_", False
-        )
+        self.ordered_ = sample.ordered or getattr(core_of(model), "ordered_", False)
         self.estimator_, self.y_range_ = model, np.quantile(sample.y, [0, 1])
         record_columns(self, sample.X)
         return self
@@ -257,14 +259,10 @@ class ConformalRegressor(RegressorMixin, MetaEstimatorMixin, BaseEstimator):
                 return fitted, *record
         check_refittable(model)
         # Any other fold's model is made as the final one was, and never sees its rows.
+        method = partial(scored, self.confidence)
+        keep: Keep = "served" if stops else None
         fit = cross_fit(
-            model,
-            sample,
-            folds,
-            partial(scored, self.confidence),
-            keep="served" if stops else None,
-            stop_early=stops,
-            steps=steps,
+            model, sample, folds, method, keep=keep, stop_early=stops, steps=steps
         )
         rows = np.flatnonzero(fit.held_out)
         return fit.models[0] if stops else fitted, rows, fit.predictions[rows]

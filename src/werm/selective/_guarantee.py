@@ -2,7 +2,9 @@
 
 import bisect
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,6 +15,8 @@ from werm._inputs.types import Array
 from werm.selective._counting import Reading
 
 _N_STARTS = 20
+#: Maps total losses, numbers of draws and a risk to p-values for a risk that large.
+Test = Callable[[Array, Any, float], Array]
 
 
 def rows_needed(max_risk: float, delta: float) -> int:
@@ -31,18 +35,17 @@ class Evidence:
     #: For each reading and threshold, the total loss and the number of draws.
     totals: Array
     sizes: Array
-    #: Whether each draw's loss is 0 or 1.
-    binary: bool
+    test: Test
 
 
 def gather_evidence(
-    losses: Array, confidence: Array, readings: list[Reading], *, binary: bool
+    losses: Array, confidence: Array, readings: list[Reading], test: Test
 ) -> Evidence:
     order, ends = rank(confidence)
     sums = np.array([_running(losses[order], each.take(order)) for each in readings])
     n_accepted = np.arange(1, len(order) + 1)[ends]
     totals, sizes = sums[..., ends].swapaxes(0, 1)
-    return Evidence(confidence[order], n_accepted, totals, sizes, binary)
+    return Evidence(confidence[order], n_accepted, totals, sizes, test)
 
 
 def _running(losses: Array, reading: Reading) -> tuple[Array, Array]:
@@ -66,8 +69,7 @@ def certified_threshold(evidence: Evidence, max_risk: float, delta: float) -> fl
     Thresholds are tested from the highest down. Each start has an equal share of
     ``delta``. A test that passes hands its shares on, and one that fails loses them.
     """
-    p_value = _binomial if evidence.binary else _hoeffding_bentkus
-    p_values = p_value(evidence.totals, evidence.sizes, max_risk).max(axis=0)
+    p_values = evidence.test(evidence.totals, evidence.sizes, max_risk).max(axis=0)
     ranked, starts = evidence.ranked, _starts(evidence, max_risk, delta)
     fresh = np.bincount(starts).tolist()
     carried, accepted = fresh[0], 0
@@ -84,43 +86,12 @@ def certified_threshold(evidence: Evidence, max_risk: float, delta: float) -> fl
     return float(np.nextafter(ranked[accepted], np.inf))
 
 
-def threshold_of_class(
-    losses: Array,
-    confidence: Array,
-    readings: list[Reading],
-    max_risk: float,
-    delta: float,
-    *,
-    binary: bool,
-) -> float:
-    """Return the lowest threshold that passes, if a refused row counts with loss 0.
-
-    That risk only grows as the threshold falls, so one sequence of tests at the whole
-    of ``delta`` finds it. The losses, in [0, 1], are those of one class's rows.
-    """
-    order, p_value = (
-        np.argsort(-confidence),
-        _binomial if binary else _hoeffding_bentkus,
-    )
-    passes = np.ones(len(order) + 1, dtype=bool)
-    for reading in readings:
-        risks = np.cumsum((losses * reading.weights)[order]) / reading.weights.sum()
-        sizes = np.full(len(passes), reading.size)
-        passes &= p_value(np.append(0, risks) * sizes, sizes, max_risk) <= delta
-    if passes.all():
-        return -math.inf
-    # The first test accepts no row. Each later one accepts one more.
-    failing = np.append(np.inf, confidence[order])[passes.argmin()]
-    return float(np.nextafter(failing, np.inf))
-
-
 def _starts(evidence: Evidence, max_risk: float, delta: float) -> Array:
     """Return how many rows each start accepts. The losses play no part."""
     ranked, n_rows = evidence.ranked, len(evidence.ranked)
     sizes = np.unique(-(-n_rows * np.arange(1, _N_STARTS + 1) // _N_STARTS))
-    draws = np.interp(
-        sizes, [0, *evidence.n_accepted], [0, *evidence.sizes.min(axis=0)]
-    )
+    fewest = evidence.sizes.min(axis=0)
+    draws = np.interp(sizes, [0, *evidence.n_accepted], [0, *fewest])
     # A start that is too small ever to pass would only use up a share of delta.
     while len(sizes) > 1 and draws[0] < rows_needed(max_risk, delta / len(sizes)):
         sizes, draws = sizes[1:], draws[1:]
@@ -136,16 +107,15 @@ def least_certifiable_risk(evidence: Evidence, delta: float) -> float:
     return (1 + bisect.bisect(range(1, 1000), False, key=passes)) / 1000
 
 
-def _binomial(totals: Array, sizes: Array, max_risk: float) -> Array:
+def binomial(totals: Array, sizes: Any, max_risk: float) -> Array:
     """Return the chance of at most this total, in a form that takes any real size."""
     totals = np.ceil(totals.round(6))
-    return np.where(
-        totals < sizes, betainc(sizes - totals, totals + 1, 1 - max_risk), 1
-    )
+    chance = betainc(sizes - totals, totals + 1, 1 - max_risk)
+    return np.where(totals < sizes, chance, 1)
 
 
-def _hoeffding_bentkus(totals: Array, sizes: Array, max_risk: float) -> Array:
+def hoeffding_bentkus(totals: Array, sizes: Any, max_risk: float) -> Array:
     risk = (totals / sizes).clip(0, max_risk)
     divergence = rel_entr(risk, max_risk) + rel_entr(1 - risk, 1 - max_risk)
     hoeffding = np.exp(-sizes * divergence)
-    return np.minimum(hoeffding, math.e * _binomial(totals, sizes, max_risk))
+    return np.minimum(hoeffding, math.e * binomial(totals, sizes, max_risk))

@@ -21,14 +21,9 @@ def subgroup_report(
     if "all" in subgroups:
         raise ValueError("by has the value 'all', which names the total. Rename it.")
     subgroups["all"] = np.arange(len(accepted))
-    counted = pd.DataFrame(
-        {
-            "loss": losses,
-            "weight": sample.weights,
-            "draw": readings_of(sample)[0].draws,
-        },
-        np.arange(len(accepted))[sample.kept],
-    ).assign(accepted=accepted[sample.kept])
+    columns = {"loss": losses, "accepted": accepted[sample.kept]}
+    columns |= {"weight": sample.weights, "draw": readings_of(sample)[0].draws}
+    counted = pd.DataFrame(columns, np.flatnonzero(sample.kept))
     binary = bool(np.isin(losses, (0, 1)).all())
     table = [
         (len(rows), *_summary(counted[counted.index.isin(rows)], binary))

@@ -1,8 +1,4 @@
-"""Risk against coverage.
-
-Rows with equal confidence share their mean loss, and a row on the cut counts in
-part, so the accumulated loss is piecewise linear in coverage and ignores row order.
-"""
+"""Risk against coverage. The accumulated loss is piecewise linear in the coverage."""
 
 from typing import Any
 
@@ -155,16 +151,12 @@ def _accumulate(
     if len(losses) == 0:
         raise ValueError("losses is empty; the risk needs at least one row.")
     confidence = check_numbers(confidence, "confidence", len(losses))
-    weights = None
-    if sample_weight is not None:
-        weights = check_sample_weight(sample_weight, len(losses))
-        losses, confidence, weights = (
-            v[weights > 0] for v in (losses, confidence, weights)
-        )
-    order, ends = rank(confidence)
-    if weights is None:
-        mass = np.arange(1.0, len(losses) + 1)
+    if sample_weight is None:
+        (order, ends), mass = rank(confidence), np.arange(1.0, len(losses) + 1)
     else:
-        mass, losses = weights[order].cumsum(), weights * losses
+        weights = check_sample_weight(sample_weight, len(losses))
+        losses, confidence = (weights * losses)[weights > 0], confidence[weights > 0]
+        order, ends = rank(confidence)
+        mass = weights[weights > 0][order].cumsum()
     accumulated = losses[order].cumsum()[ends]
     return mass[ends] / mass[-1], accumulated / mass[-1], confidence[order[ends]]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from werm._fitting.losses import Loss, check_loss, estimator_losses
 from werm._fitting.scorers import WeightedScorer
@@ -57,11 +58,7 @@ class _SelectiveScorer(WeightedScorer):
     coverage: float
 
     def __call__(
-        self,
-        estimator: Estimator,
-        X: Table,
-        y: ArrayLike,
-        sample_weight: ArrayLike | None = None,
+        self, estimator: Estimator, X: Table, y: ArrayLike, sample_weight: Any = None
     ) -> float:
         losses = estimator_losses(self.loss, estimator, X, y)
         confidence = estimator.score_samples(X)

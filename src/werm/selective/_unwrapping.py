@@ -50,9 +50,8 @@ def unwrapped(
     transformers, core = [], core_of(model)
     for layer in layers(model):
         # A subclass of Pipeline may skip steps when it predicts.
-        if layer is core or (
-            isinstance(layer, Pipeline) and type(layer) is not Pipeline
-        ):
+        is_subclass = isinstance(layer, Pipeline) and type(layer) is not Pipeline
+        if layer is core or is_subclass:
             break
         if isinstance(layer, TransformedTargetRegressor):
             transformers.append(layer.transformer_)

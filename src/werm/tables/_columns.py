@@ -261,12 +261,10 @@ def _factorize(column: pd.Series) -> tuple[Array, Array]:
 
 def _words(column: pd.Series, locale: Locale) -> tuple[Array, Array, Array]:
     """Return each row's code, the distinct values as text, and their counts."""
-    codes, values = _factorize(column)
+    (codes, values), mark = _factorize(column), locale.decimal
     # A number that stands among text, as from a spreadsheet, gets the same mark.
     words = [
-        each.strip()
-        if isinstance(each, str)
-        else str(each).replace(".", locale.decimal)
+        each.strip() if isinstance(each, str) else str(each).replace(".", mark)
         for each in values
     ]
     return codes, np.array(words, object), np.bincount(codes + 1)[1:]

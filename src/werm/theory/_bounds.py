@@ -66,11 +66,11 @@ def risk_bounds(
     """
     check_choice(task, "task", ["classification", "regression"])
     classify = task == "classification"
-    _check_shares(epsilon=epsilon)
+    check_number(epsilon, "epsilon", 0, 1)
     check_number(gamma, "gamma", 0, 1, "(]")
     check_number(level, "level", gamma, 1 if classify else float("inf"), "[]")
     check_number(mass, "mass", 0, 1, "(]")
-    _check_positive(constant=constant)
+    check_number(constant, "constant", 0)
 
     scale = constant * epsilon
     erm, weighted = scale / gamma, scale / level
@@ -250,30 +250,21 @@ def general_sample_size(
     Conditional Risk Bounds", TMLR, 2024.
     """
     _check_common(epsilon, delta, dimension, constant)
-    _check_positive(max_weight=max_weight, loss_bound=loss_bound, lipschitz=lipschitz)
+    check_number(max_weight, "max_weight", 0)
+    check_number(loss_bound, "loss_bound", 0)
+    check_number(lipschitz, "lipschitz", 0)
     size = max_weight * loss_bound
     logs = dimension * log(1 / epsilon) + log(max(max_weight * lipschitz, 1) / delta)
     return constant * ((1 + size) ** 2 * logs + size * log(1 / delta)) / epsilon
 
 
-def _check_common(
-    epsilon: float, delta: float, dimension: int, constant: float
-) -> None:
-    _check_shares(epsilon=epsilon, delta=delta)
-    check_count(dimension, "dimension")
-    _check_positive(constant=constant)
+def _check_common(epsilon: float, delta: float, d: int, constant: float) -> None:
+    check_number(epsilon, "epsilon", 0, 1)
+    check_number(delta, "delta", 0, 1)
+    check_count(d, "dimension")
+    check_number(constant, "constant", 0)
 
 
 def _check_variances(gamma: float, min_variance: float) -> None:
     check_number(gamma, "gamma", 0, 1, "(]")
     check_number(min_variance, "min_variance", 0, 1, "(]")
-
-
-def _check_shares(**values: float) -> None:
-    for name, value in values.items():
-        check_number(value, name, 0, 1)
-
-
-def _check_positive(**values: float) -> None:
-    for name, value in values.items():
-        check_number(value, name, 0)

@@ -108,10 +108,8 @@ def power_loss_variance(scales: ArrayLike, weights: ArrayLike, power: float) -> 
     check_number(power, "power", 2, brackets="[)")
     s = _checked_scales(scales)
     w = check_sample_weight(weights, len(s))
-    noise, curvature = (
-        np.mean(w**2 * s ** (2 * power - 2)),
-        np.mean(w * s ** (power - 2)),
-    )
+    noise = np.mean(w**2 * s ** (2 * power - 2))
+    curvature = np.mean(w * s ** (power - 2))
     return float(noise / curvature**2)
 
 
