@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -32,8 +31,6 @@ def deviance(y: Array, mean: Array, power: float) -> Array:
 _OF_PREDICTIONS: dict[str, Callable[[Array, Array], Array]] = {
     "squared_error": lambda y, prediction: (y - prediction) ** 2,
     "absolute_error": lambda y, prediction: np.abs(y - prediction),
-    "poisson_deviance": partial(deviance, power=1),
-    "gamma_deviance": partial(deviance, power=2),
     "zero_one": lambda y, prediction: y != prediction,
 }
 

@@ -23,11 +23,6 @@ def check_inside(x: Array, edges: Array) -> None:
         )
 
 
-def bin_of(x: Array, edges: Array) -> Array:
-    """Number each point's bin. The outer bins take the points beyond them."""
-    return np.searchsorted(edges[1:-1], x, side="right")
-
-
 def weighted_quantile(values: Array, q: ArrayLike, weights: Array | None) -> Array:
     """Return the quantiles that integer weights and repeated rows agree on."""
     return np.quantile(values, np.asarray(q), weights=weights, method="inverted_cdf")

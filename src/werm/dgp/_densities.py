@@ -1,11 +1,9 @@
 """The two densities on [0, 1] of Arlot and Lerasle's V-fold simulations."""
 
-import functools
-from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import integrate, stats
+from scipy import stats
 from scipy.special import ndtr
 
 from werm._inputs.types import Array, ArrayLike, Seed
@@ -15,25 +13,8 @@ _SPIKE_MEANS = np.array([0.1, 0.2, 0.3, 0.4])
 _SPIKE_SD = 1 / 60
 
 
-class _Density(ABC):
-    _kinks: tuple[float, ...]
-
-    @abstractmethod
-    def pdf(self, x: ArrayLike) -> Array:
-        """Return the density at x."""
-
-    def squared_norm(self) -> float:
-        """Return the integral of the squared density."""
-        return _squared_norm(self)
-
-
-@functools.cache
-def _squared_norm(density: _Density) -> float:
-    return integrate.quad(lambda x: density.pdf(x) ** 2, 0, 1, points=density._kinks)[0]
-
-
 @dataclass(frozen=True)
-class LinearDensity(_Density):
+class LinearDensity:
     """Setting "L": ``10 * x / 3`` up to 1/3, then ``1 + x / 3``.
 
     See Also
@@ -52,8 +33,6 @@ class LinearDensity(_Density):
     array([1. , 1.2])
     """
 
-    _kinks = (1 / 3,)
-
     def sample(self, n: int, random_state: Seed = None) -> Array:
         """Draw n points, as an array of shape (n, 1)."""
         u = sampler(n, random_state).random((n, 1))
@@ -69,9 +48,13 @@ class LinearDensity(_Density):
         t = np.clip(np.asarray(x, dtype=float), 0, 1)
         return np.where(t < 1 / 3, 5 * t**2 / 3, t + (t**2 - 1) / 6)
 
+    def squared_norm(self) -> float:
+        """Return the integral of the squared density."""
+        return 92 / 81
+
 
 @dataclass(frozen=True)
-class SpikyDensity(_Density):
+class SpikyDensity:
     """Setting "S": a ramp on [1/2, 1] of mass 0.8, and four narrow Gaussian spikes.
 
     The spikes sit at 0.1, 0.2, 0.3 and 0.4, with standard deviation 1/60.
@@ -91,8 +74,6 @@ class SpikyDensity(_Density):
     >>> SpikyDensity().cdf([0.5, 1.0]).round(6)
     array([0.2, 1. ])
     """
-
-    _kinks = (*_SPIKE_MEANS, 0.5)
 
     def sample(self, n: int, random_state: Seed = None) -> Array:
         """Draw n points, as an array of shape (n, 1)."""
@@ -118,6 +99,13 @@ class SpikyDensity(_Density):
         x = np.asarray(x, dtype=float)
         ramp = (2 * x.clip(0.5, 1) - 1) ** 2
         return 0.8 * ramp + 0.05 * (_below(x.clip(0, 1)) / _below(1.0)).sum(axis=-1)
+
+    def squared_norm(self) -> float:
+        """Return the integral of the squared density."""
+        # Two Gaussians overlap by a Gaussian density at the distance between them. The
+        # spikes' tails beyond [0, 1/2] change only the ninth digit.
+        pairs = stats.norm.pdf(_SPIKE_MEANS, _SPIKE_MEANS[:, None], _SPIKE_SD * 2**0.5)
+        return float(0.8**2 * 8 / 3 + 0.05**2 * pairs.sum())
 
 
 def _below(x: Array | float) -> Array:

@@ -7,7 +7,7 @@ from sklearn.base import BaseEstimator, DensityMixin, RegressorMixin
 
 from werm._fitting.rollback import all_or_nothing
 from werm._inputs.arguments import check_count
-from werm._inputs.bins import bin_of, check_edges, check_inside
+from werm._inputs.bins import check_edges, check_inside
 from werm._inputs.sample import check_sample_weight
 from werm._inputs.types import Array, ArrayLike
 from werm.learners._inputs import fit_arrays, predict_array
@@ -29,7 +29,7 @@ class _Histogram(BaseEstimator):
             bins = np.append(low + (high - low) * np.arange(bins) / bins, high)
         self.edges_ = check_edges(bins)
         check_inside(X, self.edges_)
-        return bin_of(X[:, 0], self.edges_)
+        return np.digitize(X[:, 0], self.edges_[1:-1])
 
 
 class Regressogram(RegressorMixin, _Histogram):
@@ -77,7 +77,7 @@ class Regressogram(RegressorMixin, _Histogram):
     def predict(self, X: ArrayLike) -> Array:
         """Return the mean of each row's bin."""
         x = predict_array(self, X)[:, 0]
-        return self.means_[bin_of(x, self.edges_)]
+        return self.means_[np.digitize(x, self.edges_[1:-1])]
 
 
 class HistogramDensity(DensityMixin, _Histogram):
@@ -127,7 +127,7 @@ class HistogramDensity(DensityMixin, _Histogram):
         """Return the density at each row; 0 outside the bins."""
         x = predict_array(self, X)[:, 0]
         inside = (x >= self.edges_[0]) & (x <= self.edges_[-1])
-        return self.heights_[bin_of(x, self.edges_)] * inside
+        return self.heights_[np.digitize(x, self.edges_[1:-1])] * inside
 
     def score(
         self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None

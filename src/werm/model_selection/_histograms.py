@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from werm._inputs.arguments import check_count
-from werm._inputs.bins import bin_of, check_edges, check_inside
+from werm._inputs.bins import check_edges, check_inside
 from werm._inputs.sample import check_numbers
 from werm._inputs.types import Array, ArrayLike
 
@@ -152,7 +152,7 @@ class HistogramFamily:
         x = check_numbers(X, "X")
         check_inside(x, self._grid)
         size, width = len(x) // n_folds, len(self._grid)
-        cells = np.arange(len(x)) // size * width + bin_of(x, self._grid) + 1
+        cells = np.arange(len(x)) // size * width + np.digitize(x, self._grid[1:-1]) + 1
         counts = np.bincount(cells, minlength=n_folds * width).reshape(n_folds, width)
         below = counts.cumsum(axis=1) / size
         return below.take(self._high, axis=1) - below.take(self._low, axis=1)

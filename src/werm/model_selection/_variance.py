@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from werm._inputs.arguments import check_count, check_number
-from werm._inputs.bins import bin_of, check_edges
+from werm._inputs.bins import check_edges
 from werm._inputs.types import ArrayLike
 from werm.model_selection._histograms import check_equal_folds
 
@@ -77,7 +77,7 @@ def criterion_variance(
     mass, cells = np.diff(density.cdf(grid)), np.arange(len(grid) - 1)
     kernel = sparse.csr_array((len(cells), len(cells)))
     for sign, model in zip([1, -1], models, strict=False):
-        bins = bin_of(grid[:-1], model)
+        bins = np.digitize(grid[:-1], model[1:-1])
         member = sparse.csr_array((np.ones(len(cells)), (cells, bins)))
         kernel += member @ sparse.diags_array(sign / np.diff(model)) @ member.T
 

@@ -10,10 +10,10 @@ from werm._inputs.types import Array
 from werm._inputs.warning import warn
 from werm.selective._counting import Reading, name_of_draws, readings_of
 from werm.selective._guarantee import (
+    Evidence,
     Test,
     binomial,
     certified_threshold,
-    gather_evidence,
     hoeffding_bentkus,
     least_certifiable_risk,
     rows_needed,
@@ -35,7 +35,7 @@ class RiskTarget:
         """``advice`` ends the warning that is given if nothing can be certified."""
         readings, risk = readings_of(sample), self.max_risk / self.bound
         test = self._test(sample, readings)
-        evidence = gather_evidence(self._scaled(losses), confidence, readings, test)
+        evidence = Evidence(self._scaled(losses), confidence, readings, test)
         threshold = certified_threshold(evidence, risk, self.delta)
         if threshold == math.inf:
             least = least_certifiable_risk(evidence, self.delta)

@@ -3,7 +3,6 @@
 import bisect
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -24,28 +23,19 @@ def rows_needed(max_risk: float, delta: float) -> int:
     return math.ceil(math.log(delta) / math.log1p(-max_risk))
 
 
-@dataclass(frozen=True)
 class Evidence:
     """What the calibration rows say about each threshold, from the highest down."""
 
-    #: The confidences, from the surest row to the least sure.
-    ranked: Array
-    #: How many rows each threshold accepts.
-    n_accepted: Array
-    #: For each reading and threshold, the total loss and the number of draws.
-    totals: Array
-    sizes: Array
-    test: Test
-
-
-def gather_evidence(
-    losses: Array, confidence: Array, readings: list[Reading], test: Test
-) -> Evidence:
-    order, ends = rank(confidence)
-    sums = np.array([_running(losses[order], each.take(order)) for each in readings])
-    n_accepted = np.arange(1, len(order) + 1)[ends]
-    totals, sizes = sums[..., ends].swapaxes(0, 1)
-    return Evidence(confidence[order], n_accepted, totals, sizes, test)
+    def __init__(
+        self, losses: Array, confidence: Array, readings: list[Reading], test: Test
+    ) -> None:
+        order, ends = rank(confidence)
+        self.ranked, self.test = confidence[order], test
+        #: How many rows each threshold accepts.
+        self.n_accepted = np.arange(1, len(order) + 1)[ends]
+        sums = [_running(losses[order], each.take(order)) for each in readings]
+        #: For each reading and threshold, the total loss and the number of draws.
+        self.totals, self.sizes = np.array(sums)[..., ends].swapaxes(0, 1)
 
 
 def _running(losses: Array, reading: Reading) -> tuple[Array, Array]:

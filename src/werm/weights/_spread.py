@@ -68,6 +68,19 @@ class _InverseSpread(LearnedWeight):
         relative = np.where(relative > 0, relative.clip(min=self._floor), 1)
         return 1 / (self._unit * relative)
 
+    def score(
+        self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> float:
+        """Return the mean log-likelihood of the residuals ``y``.
+
+        It is Gaussian for a variance, and Laplace for a scale.
+        """
+        sample = counted_rows(X, y, sample_weight, target="numbers")
+        weight, power = self.predict(sample.X), self.error_power
+        constant = 2 * np.pi if power == 2 else 2
+        terms = np.log(weight / constant) - weight * np.abs(sample.y) ** power
+        return float(np.average(terms, weights=sample.sample_weight)) / power
+
 
 def _least_spread(model: Estimator, relative: Sample) -> float:
     """Return the mean spread of the rows for which the model predicts 0 or less.
@@ -138,15 +151,6 @@ class InverseVariance(_InverseSpread):
         """Return the variance at each row, in the squared units of the residuals."""
         return 1 / self.predict(X)
 
-    def score(
-        self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None
-    ) -> float:
-        """Return the mean Gaussian log-likelihood of the residuals ``y``."""
-        sample = counted_rows(X, y, sample_weight, target="numbers")
-        precision = self.predict(sample.X)
-        terms = 0.5 * (np.log(precision / (2 * np.pi)) - precision * sample.y**2)
-        return float(np.average(terms, weights=sample.sample_weight))
-
 
 class InverseScale(_InverseSpread):
     """The weight for absolute and pinball loss: one over the mean absolute residual.
@@ -187,12 +191,3 @@ class InverseScale(_InverseSpread):
     """
 
     error_power = 1
-
-    def score(
-        self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None
-    ) -> float:
-        """Return the mean Laplace log-likelihood of the residuals ``y``."""
-        sample = counted_rows(X, y, sample_weight, target="numbers")
-        rate = self.predict(sample.X)
-        terms = np.log(rate / 2) - rate * np.abs(sample.y)
-        return float(np.average(terms, weights=sample.sample_weight))
