@@ -368,3 +368,23 @@ def test_an_interrupt_at_the_very_end_changes_nothing(linear, model, monkeypatch
     with pytest.raises(KeyboardInterrupt):
         model.fit(X[:200, :2], y[:200])
     assert all(value is before[name] for name, value in vars(model).items())
+
+
+@pytest.mark.parametrize("name", ["dtype", "nnz", "num_rows", "to_pandas", "collect"])
+def test_a_columns_name_does_not_pass_for_an_attribute(linear, name):
+    answers = []
+    for first in name, "usual":
+        X = pd.DataFrame(linear[0], columns=[first, "b", "c"])
+        model = WeightedERMRegressor(Ridge(), InverseVariance(Ridge()), random_state=0)
+        model.fit(pd.concat([X, X]), np.tile(linear[1], 2))
+        answers.append(model.predict(3 * X, return_std=True))
+        with pytest.raises(ValueError, match="same order"):
+            model.predict(X.iloc[:, ::-1])
+    assert_allclose(*answers)
+
+
+def test_each_numbered_column_gets_its_own_warning():
+    text = [*map(str, range(99)), "oops"]
+    with pytest.warns(UserWarning) as caught:
+        WeightedERMRegressor(cv=2).fit(pd.DataFrame({3: text, 7: text}), range(100))
+    assert [str(each.message)[:8] for each in caught] == ["Column 3", "Column 7"]

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import issparse
 
 from werm._inputs.sample import Sample
 from werm._inputs.types import Array
@@ -46,7 +47,7 @@ def _number_rows(sample: Sample) -> Array:
     X = sample.X
     if sample.table is not None:
         cells = sample.table.codes
-    elif hasattr(X, "nnz"):  # sparse rows are alike if a random projection of them is
+    elif issparse(X):  # sparse rows are alike if a random projection of them is
         cells = X @ np.random.default_rng(0).random((X.shape[1], 1))
     else:
         cells = np.asarray(X).reshape(X.shape[0], -1).astype(str)

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 
 from werm._inputs.sample import Sample, counted_rows, source_codes
 from werm._inputs.tables import ReadTable
@@ -35,7 +36,7 @@ def check_sample(
     if isinstance(X, ReadTable):
         return replace(sample, table=X)
     is_table = len(X.shape) == 2 and 0 < X.shape[1] <= MOST_COLUMNS
-    has_floats = not hasattr(X, "nnz") and getattr(X, "dtype", float) != np.object_
-    if not (parse_text or (is_table and has_floats)):
+    is_boxed = isinstance(X, np.ndarray) and X.dtype == object
+    if not parse_text and (not is_table or is_boxed or issparse(X)):
         return sample
     return replace(sample, table=read_table(X, TableReader(X, parse_text)))

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
+from scipy.sparse import issparse
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
@@ -106,7 +107,7 @@ class Sample:
 
     def __sizeof__(self) -> int:
         # Dask sends an argument to its workers ahead of the tasks only if it is large.
-        n_cells = getattr(self.X, "nnz", np.prod(self.shape))
+        n_cells = self.X.nnz if issparse(self.X) else np.prod(self.shape)
         return 8 * int(n_cells) + sys.getsizeof(self.y)
 
 

@@ -43,11 +43,12 @@ def columns_of(X: Table) -> Iterator[pd.Series]:
     for name, column in X.items():
         if isinstance(column.dtype, pd.ArrowDtype):
             column = column.array.__arrow_array__().to_pandas().rename(name)
-        yield column
+        # A message should speak of column 0, and not of column np.int64(0).
+        yield column.rename(name.item()) if isinstance(name, np.integer) else column
 
 
 def _as_frame(X: Table) -> pd.DataFrame:
-    if hasattr(X, "to_pandas"):
+    if hasattr(type(X), "to_pandas"):
         by_lists = hasattr(X, "to_dict") and not find_spec("pyarrow")  # for polars
         return pd.DataFrame(X.to_dict(as_series=False)) if by_lists else X.to_pandas()
     boxed = isinstance(X, np.ndarray | pd.Series) and X.dtype.kind in "OU"
@@ -105,8 +106,13 @@ def _header(X: Table) -> Table:
 
 def column_names(X: Table) -> list[Any] | None:
     """Return the names of a table's columns, or None for an array."""
-    names = getattr(X, "column_names" if hasattr(X, "num_rows") else "columns", None)
+    names = X.column_names if _is_arrow(X) else getattr(X, "columns", None)
     return None if names is None else list(names)
+
+
+def _is_arrow(X: Table) -> bool:
+    # Ask the type, since a DataFrame shows its columns as attributes.
+    return hasattr(type(X), "num_rows")
 
 
 def take_rows(data: Table, rows: Array | slice) -> Table:
@@ -115,7 +121,7 @@ def take_rows(data: Table, rows: Array | slice) -> Table:
         return None
     if hasattr(data, "iloc"):
         return data.iloc[rows]
-    by_take = hasattr(data, "num_rows") and not isinstance(rows, slice)  # for pyarrow
+    by_take = _is_arrow(data) and not isinstance(rows, slice)
     return data.take(rows) if by_take else data[rows]
 
 

@@ -62,7 +62,9 @@ def each_warning_once() -> Iterator[None]:
     seen, pass_on = set(), _receiver.get()
 
     def receive(message: str, category: type[WermWarning]) -> None:
-        if (words := re.sub(r"(?<![\w'])\d[\d.,e+-]*", "", message)) not in seen:
+        # A number that names a column, or is part of a word, tells warnings apart.
+        words = re.sub(r"(?<![\w'])(?<!Column )\d[\d.,e+-]*", "", message)
+        if words not in seen:
             seen.add(words)
             pass_on(message, category)
 
