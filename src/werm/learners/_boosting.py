@@ -40,8 +40,8 @@ _FOR_NUMBERS = {
 # Larger steps take a third less time, and the mean of those models smooths them out.
 _FOR_FOLD_MODELS = _FOR_NUMBERS | {
     "learning_rate": (0.14, 0.17, 0.18, 0.15, 0.2),
-    "max_iter": (170, 140, 950, 800, 800),
-    "n_iter_no_change": (10, 8, 10, 12, 10),
+    "max_iter": (170, 140, 1400, 1200, 800),
+    "n_iter_no_change": (10, 8, 13, 16, 10),
     "max_bins": (127, 127, 255, 255, 255),
 }
 _FOR_CLASSES = _FOR_NUMBERS | {
