@@ -361,3 +361,24 @@ def test_the_confidence_follows_a_noise_that_no_line_can():
     confidence, quiet = model.score_samples(X), abs(X[:, 0]) < 0.5
     ratio = np.median(confidence[quiet]) / np.median(confidence[~quiet])
     assert np.sqrt(ratio) == pytest.approx(20, rel=0.2)
+
+
+def test_a_row_of_confidence_zero_gets_the_least_sure_shares():
+    X = np.random.default_rng(0).uniform(-1, 1, (600, 1))
+    y, right = np.abs(X[:, 0]), KnownWeight(lambda X: 1.0 * (X[:, 0] > -0.8))
+    model = StackedERMRegressor([("line", Ridge())], weight_model=right, n_bands=1)
+    edge = model.set_params(random_state=0).fit(X, y).predict([[-0.801], [-0.799]])
+    assert (
+        abs(edge[0] - edge[1])
+        < 0.001
+        < abs(edge - model.erm_estimator_.predict([[-0.8]])).min()
+    )
+
+
+def test_one_band_too_moves_to_the_plain_stack_far_from_the_rows():
+    X, y = SineRegression().sample(600, 0)
+    model = StackedERMRegressor([("line", Ridge())], n_bands=1, random_state=0)
+    near, far = model.fit(X, y).predict([[1], [999]]) - model.erm_estimator_.predict(
+        [[1], [999]]
+    )
+    assert abs(far) < 0.1 * abs(near)

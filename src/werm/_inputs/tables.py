@@ -43,8 +43,9 @@ def columns_of(X: Table) -> Iterator[pd.Series]:
     for name, column in X.items():
         if isinstance(column.dtype, pd.ArrowDtype):
             column = column.array.__arrow_array__().to_pandas().rename(name)
-        # A message should speak of column 0, and not of column np.int64(0).
-        yield column.rename(name.item()) if isinstance(name, np.integer) else column
+        if isinstance(column.name, np.integer):  # or messages would say np.int64(0)
+            column = column.rename(int(name))
+        yield column
 
 
 def _as_frame(X: Table) -> pd.DataFrame:

@@ -84,8 +84,8 @@ class RegressionTrainer(RegressorMixin, Trainer):
     def _read(self, X: Table) -> ReadTable | None:
         return None if self._reader is None else read_table(X, self._reader)
 
-    def _confidence(self, learned: Array, mean: Any, table: ReadTable | None) -> Array:
-        """Turn the weight model's output for new rows into their confidence."""
+    def _guarded(self, learned: Array, mean: Any, table: ReadTable | None) -> Array:
+        """Turn the weight model's output into a confidence, lowered by the guard."""
         added = self._guard(table.codes) if self._guard and table else 0.0
         return self._scale.confidence(check_weights(learned, len(learned)), mean, added)
 

@@ -9,7 +9,7 @@ from werm._fitting.rollback import all_or_nothing
 from werm._inputs.arguments import check_count
 from werm._inputs.sample import sign_limits
 from werm._inputs.types import ArrayLike, Estimator, Seed, Table
-from werm.estimators._mix import MOST_BANDS, must_be_monotone, stepped_mix
+from werm.estimators._mix import MOST_BANDS, check_all_or_none_monotone, stepped_mix
 from werm.estimators._weighted import WeightedERMRegressor
 
 
@@ -25,8 +25,9 @@ class BlendedERMRegressor(WeightedERMRegressor):
     :doc:`/book/start-here` introduces it, and :doc:`/book/stacking` derives the shares.
 
     A learner with a monotone constraint gets one λ for all bands, so that the blend is
-    monotone too. If y is never negative, nor is a prediction. It takes at most
-    ``2 * cv + 2`` fits of the learner, and ``cv + 1`` of the weight model.
+    monotone too. If y is never negative, nor is a prediction, except under forward
+    folds. It takes at most ``2 * cv + 2`` fits of the learner, and ``cv + 1`` of the
+    weight model.
 
     Parameters
     ----------
@@ -126,7 +127,7 @@ class BlendedERMRegressor(WeightedERMRegressor):
     ) -> Self:
         """Fit as :meth:`WeightedERMRegressor.fit` does, then choose each band's λ."""
         check_count(self.n_bands, "n_bands", most=MOST_BANDS)
-        constant = must_be_monotone({"estimator": self.estimator})
+        constant = check_all_or_none_monotone({"estimator": self.estimator})
         data = X, y, sample_weight, groups, sources
         both = self._fit_both(data, cross_fit_weighted=True)
         sample, plain, weighted = both.sample, both.plain, both.weighted
@@ -154,6 +155,6 @@ class BlendedERMRegressor(WeightedERMRegressor):
             output(model, X, table=table)
             for model in (self.erm_estimator_, self.estimator_, self.weight_model_)
         )
-        sure = self._confidence(learned, plain, table)
+        sure = self._guarded(learned, plain, table)
         blended = self._mix(np.column_stack([plain, weighted]), sure)
         return blended.clip(*self._limits), sure

@@ -120,13 +120,13 @@ class WeightedERMClassifier(ClassifierMixin, Trainer):
         sample = checked_sample(data, "labels", parse_text)
         # 2. Make the folds.
         sample, plan = plan_folds(self.weight_fit, self.cv, weight_model, sample, seed)
-        sample, source_weighted = weigh_sources(learner, sample, plan.of_cv, steps)
+        sample, by_source = weigh_sources(learner, sample, plan.of_cv, steps)
         # 3. Cross-fit the weight model. A margin is learned from the labels themselves.
         keep: Keep = "folds" if self.weight_fit == "split" else "refit"
         folds = plan.of_weights
         learned = cross_fit_weights(weight_model, sample, folds, keep=keep, steps=steps)
         # 4. Fit without those weights, and with them.
-        training = plan.weighted(source_weighted, learned.predictions, None)
+        training = plan.weighted(by_source, learned.predictions, None)
         fits = fit_clone(learner, sample), fit_clone(learner, training)
 
         self.erm_estimator_, self.estimator_ = fits

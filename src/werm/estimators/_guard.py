@@ -59,7 +59,7 @@ class Guard:
 def learn_guard(
     model: Estimator, sample: Sample, plain: OutOfFold, folds: list[Fold], seed: int
 ) -> Guard | None:
-    """Guard a weight model, unless it is known: the user's own word on every row."""
+    """Learn the guard. A known weight gets none, as it is trusted on every row."""
     if sample.table is None or is_known(model):
         return None
     codes, residuals = sample.table.codes, plain.residuals(sample.y)

@@ -13,7 +13,9 @@ from werm._inputs.types import Array, Estimator
 MOST_BANDS = 100
 # The penalty that pulls a band's shares to the prior weighs as much as this many rows.
 _PULL = 4.0
-_MOST_LEAN = 100
+_MOST_CONFIDENCE_RATIO = 100
+# A row's confidence is turned into a quantile by interpolating between this many.
+_N_QUANTILES = 41
 
 
 @dataclass(frozen=True)
@@ -65,16 +67,21 @@ def smooth_mix(
     prior: Array,
     constant: bool = False,
 ) -> Mix:
-    """Do the same for bands that overlap, with shares drawn towards the ``prior``."""
+    """Choose shares at ``n_bands`` quantiles of confidence, drawn towards ``prior``.
+
+    Each is least squares on the rows under a tent that peaks at its quantile. If
+    ``constant``, all get the same shares.
+    """
     weights = weights / weights.mean()
-    edges = weighted_quantile(confidence, np.linspace(0, 1, 41), weights)
+    edges = weighted_quantile(confidence, np.linspace(0, 1, _N_QUANTILES), weights)
     mix = Mix(edges, smooth=True, shares=np.empty((n_bands, errors.shape[1])))
     # A band's least sure rows have the largest errors, and would set its shares. So its
     # rows count by the root of their confidence, within limits.
     relative = confidence / (np.median(confidence) or 1.0)
-    lean, shares = np.sqrt(relative.clip(1 / _MOST_LEAN, _MOST_LEAN)), []
-    for band in mix.membership(confidence).T:
-        inside = weights if constant else weights * band
+    lean = np.sqrt(relative.clip(1 / _MOST_CONFIDENCE_RATIO, _MOST_CONFIDENCE_RATIO))
+    shares = []
+    for tent in mix.membership(confidence).T:
+        inside = weights if constant else weights * tent
         leaning = inside * lean * inside.sum() / (inside @ lean or 1)
         shares.append(simplex_shares(errors, leaning, prior))
     return replace(mix, shares=np.array(shares))
@@ -83,8 +90,9 @@ def smooth_mix(
 def simplex_shares(errors: Array, weights: Array, prior: Array | None = None) -> Array:
     """Return the shares, summing to 1, whose mix has the least squared error.
 
-    ``errors`` has a column for each fit, and a typical row weights 1. With nothing to
-    go by, the result is the ``prior``, or else the first fit.
+    ``errors`` has a column for each fit, and ``weights`` should average about 1, since
+    the ``prior`` counts as a few rows. With nothing to go by, the result is the prior,
+    or else the first fit.
     """
     n_fits = errors.shape[1]
     design = errors * np.sqrt(weights / (weights.sum() or 1))[:, np.newaxis]
@@ -102,7 +110,7 @@ def simplex_shares(errors: Array, weights: Array, prior: Array | None = None) ->
     return shares / shares.sum()
 
 
-def must_be_monotone(learners: dict[str, Estimator]) -> bool:
+def check_all_or_none_monotone(learners: dict[str, Estimator]) -> bool:
     """Tell whether all are monotone. Their mix is so only with constant shares."""
     kinds = {name: _constraints(learner) for name, learner in learners.items()}
     free = [name for name in kinds if not kinds[name]]

@@ -196,7 +196,7 @@ class WeightedERMRegressor(RegressionTrainer):
         n_steps = 2 * n_rounds + 2 + (sample.sources is not None)
 
         with Steps(self.n_jobs, self.progress, n_steps) as steps:
-            sample, source_weighted = weigh_sources(learner, sample, plan.of_cv, steps)
+            sample, by_source = weigh_sources(learner, sample, plan.of_cv, steps)
 
             # 3. Cross-fit the plain learner, for residuals.
             steps.start("plain fit")
@@ -211,13 +211,13 @@ class WeightedERMRegressor(RegressionTrainer):
                     weight_model, residuals, plan.of_weights, fit.held_out, steps=steps
                 )
                 if rounds_left:  # the next round learns from the weighted fit's errors
-                    again = source_weighted.reweighted(learned.predictions, clip)
+                    again = by_source.reweighted(learned.predictions, clip)
                     fit = cross_fit(learner, again, folds, steps=steps.start("refit"))
             learned = replace(learned, held_out=learned.held_out & plain.held_out)
 
             # 5. Fit with those weights, in the way that the plain fit was made.
             steps.start("weighted fit")
-            training = plan.weighted(source_weighted, learned.predictions, clip)
+            training = plan.weighted(by_source, learned.predictions, clip)
             is_averaged = len(folds) > 1 and isinstance(plain.models[0], FoldMean)
             weighted = None
             if cross_fit_weighted or is_averaged:
@@ -234,7 +234,7 @@ class WeightedERMRegressor(RegressionTrainer):
         self.weight_model_ = learned.models[0]
         self._scale = _unless_overconfident(scale, weight_model, residuals, learned)
         self._keep_weights(training)
-        return TwoFits(source_weighted, plain, learned, weighted)
+        return TwoFits(by_source, plain, learned, weighted)
 
     def _answer(self, X: Table, *, predict: bool, confidence: bool) -> tuple[Any, Any]:
         table = self._read(X) if confidence else None
@@ -244,7 +244,7 @@ class WeightedERMRegressor(RegressionTrainer):
         needs_mean = self._scale.variance_power
         mean = output(self.erm_estimator_, X, table=table) if needs_mean else None
         learned = output(self.weight_model_, X, table=table)
-        return prediction, self._confidence(learned, mean, table)
+        return prediction, self._guarded(learned, mean, table)
 
 
 def _error_scale(

@@ -32,14 +32,14 @@ class Confidence:
     #: Each training row's confidence, from a model that was fitted without that row.
     of_rows: Array
     #: Marks the rows that were held out. Under forward folds the earliest rows are not,
-    #: and they get the median confidence.
+    #: and they get a typical confidence.
     held_out: Array
     #: The weight models for new rows, and what turns their output into a confidence.
     models: list[Estimator]
     scale: ErrorScale
 
 
-class ErrorLearner:
+class ConfidenceLearner:
     """Learns how large a fit's errors are, from the plain stack's outputs."""
 
     def __init__(
@@ -53,7 +53,7 @@ class ErrorLearner:
         self.scale = ErrorScale.of(sample, error_power=2, variance_power=variance_power)
 
     def weights(self, confidence: Confidence, variance_power: float) -> Array:
-        """Return one over that part of the variance which a loss does not divide by."""
+        """Return mean**power / variance, as the loss itself divides by mean**power."""
         assumed = self.scale.variance_at_mean(self.plain.predictions, variance_power)
         return confidence.of_rows * assumed
 
@@ -68,11 +68,12 @@ class ErrorLearner:
         precision = replace(fit, predictions=fit.predictions ** _exponent(model))
         scale = for_new_rows = self.scale.calibrated(residuals, precision)
         if sample.ordered and sample.table is not None:
-            # In a series, the early folds' models overstate later errors, so their
-            # factor is too small for the final model. New rows use the larger of that
-            # factor and the final model's own.
-            last = OutOfFold(precision_of(fit.models[0], sample.table), usable, [])
-            own = self.scale.calibrated(residuals, last)
+            # A scale's factor multiplies the predicted variance. In a series, the early
+            # folds' models overstate later errors, so their factor is too small for the
+            # refit that serves new rows. Use the refit's own, if that is larger.
+            (refit,) = fit.models
+            in_sample = OutOfFold(precision_of(refit, sample.table), usable, [])
+            own = self.scale.calibrated(residuals, in_sample)
             for_new_rows = own if own.factor > scale.factor else scale
         of_rows = scale.confidence(precision.predictions, mean)
         return Confidence(of_rows, fit.held_out, fit.models, for_new_rows)

@@ -23,8 +23,8 @@ from werm.tables._reader import read_table
 _N_OWN = 3
 # This share of the mean size is added to every size, as gamma loss is undefined at 0.
 _FLOOR = 1e-3
-# The line, the booster and the trees start with these exponents. The penalty that holds
-# the learned ones near them weighs as much as _PULL rows.
+# The prediction is line**a * booster**b * trees**c, and these are the usual a, b and c.
+# The penalty that holds the learned ones near them weighs as much as _PULL rows.
 _USUAL_EXPONENTS, _PULL = np.array([0.25, 0.5, 0.25]), 100
 # Each tuple gives a setting at the numbers of rows in learners._boosting.SIZES.
 _BOOSTING = {

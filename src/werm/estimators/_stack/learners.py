@@ -2,7 +2,6 @@
 
 import functools
 import inspect
-from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -30,11 +29,9 @@ class Outputs:
     spreads: Array
 
 
-def checked_learners(
-    estimators: Any, seed: int, parameters: Collection[str]
-) -> dict[str, Estimator]:
+def checked_learners(stack: Estimator, seed: int) -> dict[str, Estimator]:
     """Return seeded clones by name. No name may be one of the stack's parameters."""
-    estimators = stack_learners() if estimators is None else estimators
+    estimators = stack_learners() if stack.estimators is None else stack.estimators
     named = named_learners(estimators)
     paired = named and all(isinstance(each, list | tuple) for each in estimators)
     if not paired or not all(isinstance(name, str) for name in named):
@@ -42,11 +39,12 @@ def checked_learners(
             "estimators must be None or a list of (name, learner) pairs, such as "
             f"[('ridge', Ridge())]; got {estimators!r}."
         )
-    taken = {*parameters, *(WEIGHTED + name for name in named)}
+    taken = {*stack.get_params(deep=False), *(WEIGHTED + name for name in named)}
     if len(named) < len(estimators) or any(n in taken or "__" in n for n in named):
         raise ValueError(
-            "The names in estimators must differ from each other and from the stack's "
-            f"parameters, and hold no '__'; got {[name for name, *_ in estimators]}."
+            "The names in estimators must differ from each other, from the stack's "
+            "parameters and from its names for weighted fits, such as 'weighted "
+            f"ridge', and hold no '__'; got {[name for name, *_ in estimators]}."
         )
     for name, learner in named.items():
         check_learner(learner, f"estimators[{name!r}]", classify=False)
@@ -56,7 +54,7 @@ def checked_learners(
 def cross_fit_learner(
     learner: Estimator, sample: Sample, folds: list[Fold], steps: Steps
 ) -> OutOfFold:
-    """Return its record, with two columns for each row: a prediction and its spread."""
+    """Cross-fit it. ``predictions`` gets two columns: a prediction and its spread."""
     return cross_fit(learner, sample, folds, _of_held_out, keep="folds", steps=steps)
 
 

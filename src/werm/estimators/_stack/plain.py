@@ -30,6 +30,7 @@ from werm.tables._reader import read_table
 class PlainFits:
     """How the training rows were predicted out of fold, without learned weights."""
 
+    #: Each learner's has two columns, as :func:`cross_fit_learner` says.
     by_learner: dict[str, OutOfFold]
     stacked: OutOfFold
 
@@ -54,7 +55,7 @@ class PlainStack(RegressorMixin, Wrapper):
     ) -> Self:
         """Cross-fit the learners, and choose their shares."""
         data, seed = (X, y, sample_weight, groups), draw_seed(self.random_state)
-        learners = checked_learners(self.estimators, seed, self.get_params(deep=False))
+        learners = checked_learners(self, seed)
         sample = check_sample(*data, target="numbers", parse_text=True)
         sample, folds = split_sample(self.cv, sample, seed)
         self.fit_folds(learners, sample, folds, Steps(self.n_jobs))
@@ -63,7 +64,7 @@ class PlainStack(RegressorMixin, Wrapper):
     def fit_folds(
         self, learners: dict[str, Any], sample: Sample, folds: list[Fold], steps: Steps
     ) -> PlainFits:
-        """Do the same on folds that are made, and say how their rows were predicted."""
+        """Fit on the given folds, and return the predictions of their held-out rows."""
         fits = {
             name: cross_fit_learner(learner, sample, folds, steps.start(name))
             for name, learner in learners.items()
@@ -84,6 +85,8 @@ class PlainStack(RegressorMixin, Wrapper):
                 if len(earlier := train[held_out[train]]):
                     shares = simplex_shares(errors[earlier], sample.weights[earlier])
                     mixed[test] = predictions[test] @ shares
+            # The earliest rows have no prediction, but their weights need a mean.
+            mixed[~held_out] = np.median(mixed[held_out])
         return PlainFits(fits, OutOfFold(mixed, held_out, []))
 
     def predict(self, X: Table) -> Array:

@@ -24,12 +24,13 @@ from werm.estimators._mix import (
     MOST_BANDS,
     Mix,
     band_levels,
-    must_be_monotone,
+    check_all_or_none_monotone,
     smooth_mix,
 )
 from werm.estimators._parts import checked_sample, checked_weight_model
 from werm.estimators._stack.confidence import (
-    ErrorLearner,
+    Confidence,
+    ConfidenceLearner,
     confidence_features,
     precision_of,
 )
@@ -43,7 +44,7 @@ from werm.estimators._stack.learners import (
     outputs_by_fold,
 )
 from werm.estimators._stack.plain import PlainStack
-from werm.estimators._stack.shares import held_out, worth_weighting
+from werm.estimators._stack.shares import held_out_errors, worth_weighting
 from werm.tables._reader import read_table
 from werm.weights import InverseScale
 from werm.weights._contract import clip_for
@@ -71,7 +72,8 @@ class StackedERMRegressor(RegressionTrainer):
     confidence gets no weighted fit. In a notebook, a fitted stack displays its shares.
 
     Learners that all have a monotone constraint get the same shares at every level, so
-    that the mix is monotone too. If y is never negative, nor is a prediction.
+    the mix keeps any constraint that they share. Mixing them with free learners is an
+    error. If y is never negative, nor is a prediction, except under forward folds.
 
     Parameters
     ----------
@@ -112,10 +114,11 @@ class StackedERMRegressor(RegressionTrainer):
         The plain stack: the unweighted fits, in the same shares for every row.
     out_of_fold_ : DataFrame
         How the stack did on each row that was held out, indexed by the row's position.
-        The columns are ``y``, ``prediction``, ``std`` and ``confidence``.
+        The columns are ``y``, ``prediction``, ``std`` and ``confidence``. The few
+        shares were chosen on these same rows.
     sample_weight_ : ndarray of shape (n_samples,)
         The training weights of the weighted fits. If the learners' losses differ, these
-        are the ones for a Poisson, gamma or Tweedie loss.
+        are for the loss that divides by the highest power of the mean.
     effective_sample_size_ : float
         The squared sum of the training weights over their sum of squares.
 
@@ -178,8 +181,8 @@ class StackedERMRegressor(RegressionTrainer):
         check_count(self.n_bands, "n_bands", most=MOST_BANDS)
         data = X, y, sample_weight, groups, sources
         seed = draw_seed(self.random_state)
-        learners = checked_learners(self.estimators, seed, self.get_params(deep=False))
-        is_monotone = must_be_monotone(learners)
+        learners = checked_learners(self, seed)
+        self._is_monotone = check_all_or_none_monotone(learners)
         # A rough model is good enough for training weights. Ranking needs the full one.
         rough_model = InverseScale(ErrorSize(seed, rough=True))
         full_model = InverseScale(ErrorSize(seed))
@@ -194,56 +197,64 @@ class StackedERMRegressor(RegressionTrainer):
         n_steps = 2 * len(learners) + 3 + (sources is not None)
 
         with Steps(self.n_jobs, self.progress, n_steps) as steps:
+            # The sources' weights go to the weighted fits and to the shares. The plain
+            # stack is their baseline, and the confidence is for a row from any source.
             judge, *_ = learners.values()
-            sample, source_weighted = weigh_sources(judge, sample, folds, steps)
+            sample, by_source = weigh_sources(judge, sample, folds, steps)
 
             # 3. Cross-fit the plain learners, and stack them, for residuals.
-            stack = PlainStack(self.estimators, self.cv, self.n_jobs, self.random_state)
-            plain = stack.fit_folds(learners, sample, folds, steps)
+            erm = PlainStack(self.estimators, self.cv, self.n_jobs, self.random_state)
+            plain = erm.fit_folds(learners, sample, folds, steps)
 
-            # 4. Cross-fit the weight model on those residuals, for weights.
+            # 4. Cross-fit the weight model on those residuals, for a rough confidence.
+            #    A Poisson, gamma or Tweedie loss takes the variance to grow as a power
+            #    of the mean. If one learner knows that of y, the weight model uses it.
             powers = {name: variance_power(each) for name, each in learners.items()}
-            errors = ErrorLearner(sample, folds, plain, max(powers.values()))
+            confidence = ConfidenceLearner(sample, folds, plain, max(powers.values()))
             steps.start("weights")
-            rough = errors.learn(rough_model, plain.stacked.predictions, steps)
-            # Each kind of loss gets its own weights. Most stacks have only one kind.
-            training = {
-                power: source_weighted.reweighted(errors.weights(rough, power), clip)
+            rough = confidence.learn(rough_model, plain.stacked.predictions, steps)
+            # Each power gets its own weights. With squared loss the only power is 0.
+            weighted_samples = {
+                power: by_source.reweighted(confidence.weights(rough, power), clip)
                 for power in powers.values()
             }
 
             # 5. Cross-fit the learners again, with those weights.
             fits = dict(plain.by_learner)
-            for name in worth_weighting(source_weighted, plain.by_learner, rough):
+            for name in worth_weighting(by_source, plain.by_learner, rough):
                 steps.start(WEIGHTED + name)
                 fits[WEIGHTED + name] = cross_fit_learner(
-                    learners[name], training[powers[name]], folds, steps
+                    learners[name], weighted_samples[powers[name]], folds, steps
                 )
 
             # 6. Mix all the fits, in shares that follow the rough confidence. The
             #    shares are drawn towards the plain stack's, where weighted fits have 0.
             predictions = held_out_outputs(fits).predictions
-            prior = np.pad(stack.shares_, (0, len(fits) - len(learners)))
-            settings = self.n_bands, prior, is_monotone
-            mix = smooth_mix(*held_out(source_weighted, predictions, rough), *settings)
-            draft = mix(predictions, rough.of_rows)
+            prior = np.pad(erm.shares_, (0, len(fits) - len(learners)))
+
+            def choose_mix(by: Confidence) -> Mix:
+                errors = held_out_errors(by_source, predictions, by)
+                return smooth_mix(*errors, self.n_bands, prior, self._is_monotone)
+
+            draft = choose_mix(rough)(predictions, rough.of_rows)
 
             # 7. The mix errs less than the plain stack did, so learn the confidence
             #    from its own residuals, and choose the shares once more by that.
-            final = errors.learn(full_model, draft, steps.start("confidence"))
-            mix = smooth_mix(*held_out(source_weighted, predictions, final), *settings)
+            steps.start("confidence")
+            final = confidence.learn(full_model, draft, steps)
+            mix = choose_mix(final)
 
             # 8. Learn how far the confidence must fall for a row unlike all of these.
             steps.start("guard")
             self._guard = learn_guard(full_model, sample, plain.stacked, folds, seed)
 
-        self.erm_estimator_ = stack
+        self.erm_estimator_ = erm
         self._weight_models, self._scale = final.models, final.scale
         self._limits = sign_limits(sample.y, sample.ordered)
         self._keep_mix(mix, fits)
         served = mix(predictions, final.of_rows).clip(*self._limits)
         self._keep_record(sample, final.held_out, served, final.of_rows)
-        self._keep_weights(training[max(training)])
+        self._keep_weights(weighted_samples[max(powers.values())])
         return self
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
@@ -264,11 +275,11 @@ class StackedERMRegressor(RegressionTrainer):
         return super().set_params(**params)
 
     def _parts(self) -> list[Estimator]:
-        # The weight model gets the read table, as a default learner (None) would.
+        # None stands for the weight model, which sees only codes and so takes any X.
         return [None, *named_learners(self.estimators).values()]
 
     def _keep_mix(self, mix: Mix, fits: dict[str, OutOfFold]) -> None:
-        """Publish the shares, and keep only the weighted fits that have one."""
+        """Set ``mix_``, and drop the weighted fits whose share is 0 at every level."""
         plain = list(self.erm_estimator_.fold_models_)
         levels = pd.Index(band_levels(self.n_bands), name="confidence quantile")
         self.mix_ = pd.DataFrame(mix.shares, levels, list(fits)).reindex(
@@ -279,6 +290,7 @@ class StackedERMRegressor(RegressionTrainer):
         self._mix = replace(mix, shares=self.mix_[plain + used].to_numpy(copy=True))
 
     def _answer(self, X: Table, *, predict: bool, confidence: bool) -> tuple[Any, Any]:
+        """The shares depend on the confidence, so that is always computed."""
         table, result = read_table(X, self._reader), np.empty((2, X.shape[0]))
         if len(table) <= _ROWS_AT_ONCE:  # slicing a DataFrame would slow a single row
             return self._answer_chunk(X, table, predict)
@@ -289,8 +301,9 @@ class StackedERMRegressor(RegressionTrainer):
     def _answer_chunk(self, X: Table, table: ReadTable, predict: bool) -> Any:
         shares = self.erm_estimator_.shares_
         by_fold = outputs_by_fold(self.erm_estimator_.fold_models_, X, table)
-        # Each weight model learned from single fold models, so it is asked about those.
-        # Their answers are then combined by the geometric mean.
+        # The weight models learned from the outputs of single fold models, which
+        # disagree more than their means do. So weight model k gets fold k's outputs,
+        # and the answers are combined by their geometric mean.
         inputs = (
             confidence_features(table, f, f.predictions @ shares) for f in by_fold
         )
@@ -299,7 +312,7 @@ class StackedERMRegressor(RegressionTrainer):
         predictions = mean_over_folds(by_fold)
         plain = predictions @ shares
         unguarded = self._scale.confidence(precision, plain)
-        guarded = self._confidence(precision, plain, table)
+        guarded = self._guarded(precision, plain, table)
         if not predict:
             return np.full(len(table), np.nan), guarded
         if self._weighted_models:
@@ -307,10 +320,10 @@ class StackedERMRegressor(RegressionTrainer):
             predictions = np.hstack([predictions, weighted])
         mixed = self._mix(predictions, unguarded)
         # The shares were chosen on familiar rows, so the prediction moves to the plain
-        # stack's as the guard lowers the confidence. Constant shares skip this step,
-        # which would keep a mix of monotone learners from being monotone.
-        if np.ptp(self._mix.shares, axis=0).any():
-            familiarity = guarded / np.where(unguarded, unguarded, 1)
+        # stack's as the guard lowers the confidence. A monotone mix skips this, since a
+        # pull that varies by row could break its order.
+        if not self._is_monotone:
+            familiarity = 1 - (unguarded - guarded) / np.where(unguarded, unguarded, 1)
             mixed = plain + (mixed - plain) * familiarity
         return mixed.clip(*self._limits), guarded
 

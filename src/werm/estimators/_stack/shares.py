@@ -20,12 +20,12 @@ def worth_weighting(
     """Name the learners whose plain fit earns a share at some level of confidence."""
     if sample.n_rows < _ROWS_FOR_SURE_SHARES:
         return list(plain_fits)
-    rows = held_out(sample, held_out_outputs(plain_fits).predictions, confidence)
+    rows = held_out_errors(sample, held_out_outputs(plain_fits).predictions, confidence)
     shares = stepped_mix(*rows, n_bands=3, constant=False).shares.max(axis=0)
     return [name for k, name in enumerate(plain_fits) if shares[k] >= _LEAST_SHARE]
 
 
-def held_out(
+def held_out_errors(
     sample: Sample, predictions: Array, confidence: Confidence
 ) -> tuple[Array, Array, Array]:
     """Return the errors, the confidence and the weights of the held-out rows."""
