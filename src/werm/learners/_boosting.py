@@ -178,7 +178,10 @@ class _Trees:
             more["X_val"] = self.encoder.transform(rows.table.codes)
             more["y_val"] = self.units.from_y(rows.y) if self.units else rows.y
             more["sample_weight_val"] = rows.weights / sample.weights.mean()
-        self.model = kind(**settings | {"early_stopping": bool(more), "tol": 0})
+        # Each node pays for every bin, even for those that no column fills.
+        n_bins = int(np.fmax.reduce(codes, axis=None, initial=1)) + 1
+        own = {"early_stopping": bool(more), "tol": 0, "max_bins": n_bins}
+        self.model = kind(**settings | own)
         with _threads_for(codes):
             self.model.fit(codes, y, weights if np.ptp(weights) else None, **more)
 
