@@ -15,6 +15,20 @@ from werm.tables._encoding import Encoder
 from werm.tables._reader import read_table
 
 
+def test_a_fold_model_needs_fewer_trees_than_a_lone_booster():
+    rng = np.random.default_rng(0)
+    X = rng.uniform(-3, 3, (2100, 2))
+    y = np.sin(X).prod(axis=1) + 0.1 * rng.normal(size=2100)
+    fits = [
+        BoostedRegressor(max_iter=10, early_stopping=stops).fit(
+            X[:1700], y[:1700], X_val=X[1700:], y_val=y[1700:]
+        )
+        for stops in (False, True)
+    ]
+    alone, in_a_fold = (1 - fit.score(X[1700:], y[1700:]) for fit in fits)
+    assert in_a_fold < 0.9 * alone
+
+
 def test_equals_plain_boosting_when_values_are_few(linear):
     X, y = linear
     weights = (1 + X[:, 0]) / np.mean(1 + X[:, 0])
