@@ -1,3 +1,6 @@
+import tracemalloc
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -7,6 +10,8 @@ from sklearn.model_selection import KFold, cross_val_predict
 from werm._fitting.cross_fit import cross_fit
 from werm._fitting.estimators import probabilities
 from werm._fitting.reading import check_sample
+from werm.learners import BoostedRegressor
+from werm.tables._reader import read_table
 
 
 def test_predictions_models_and_held_out_rows(linear):
@@ -36,3 +41,15 @@ def test_probabilities_line_up_when_a_fold_lacks_a_class(linear):
         cross_fit(learner, sample, folds, chances).predictions,
         cross_val_predict(learner, X, y, cv=folds, method="predict_proba"),
     )
+
+
+def test_a_fold_of_a_read_table_is_not_held_while_it_is_fitted():
+    rng = np.random.default_rng(0)
+    X, y = rng.random((20_000, 20)), rng.normal(size=20_000)
+    sample = replace(check_sample(X, y, target="numbers"), table=read_table(X))
+    folds, booster = list(KFold(5).split(X))[:2], BoostedRegressor(max_iter=1)
+    tracemalloc.start()
+    cross_fit(booster, sample, folds)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 3.5 * X.nbytes  # with a copy of each fold it is over 4

@@ -18,22 +18,29 @@ class ReadTable:
     """A table that has been read, so that no fold or learner has to read it again."""
 
     #: A float for each cell. A category is its code, and a gap or a new level is NaN.
-    codes: Array
+    all_codes: Array
     is_category: Array
     #: What read it, and reads later tables in the same way.
     reader: Any = None
     #: The names that the user's table had, if any.
     columns: list[Any] | None = None
+    #: The rows of a part, such as a fold. They are copied only while ``codes`` is used.
+    rows: Array | None = None
+
+    @property
+    def codes(self) -> Array:
+        return self.all_codes if self.rows is None else self.all_codes[self.rows]
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return self.codes.shape
+        return len(self), len(self.is_category)
 
     def __len__(self) -> int:
-        return len(self.codes)
+        return len(self.all_codes if self.rows is None else self.rows)
 
     def __getitem__(self, rows: Array | slice) -> Self:
-        return replace(self, codes=self.codes[rows])
+        positions = np.arange(len(self)) if self.rows is None else self.rows
+        return replace(self, rows=positions[rows])
 
 
 def columns_of(X: Table) -> Iterator[pd.Series]:

@@ -1,6 +1,5 @@
 """The learner in the stack's default weight model."""
 
-from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -86,7 +85,7 @@ class ErrorSize(RegressorMixin, BaseEstimator):
         table, self._encoder = read_table(X), Encoder()
         self._origin = np.median(table.codes[:, -_N_OWN:], axis=0)
         self._unit = np.abs(table.codes[:, -_N_OWN:] - self._origin).mean(axis=0)
-        table = replace(table, codes=self._unitless(table.codes))
+        table = ReadTable(self._unitless(table.codes), table.is_category)
         ranks = self._encoder.fit_transform(table, sizes, weights, seed)
 
         self._mean = ranks.mean(axis=0, dtype=np.float64)
