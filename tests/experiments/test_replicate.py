@@ -1,6 +1,10 @@
+import warnings
+
 import pandas as pd
 import pytest
+from sklearn.linear_model import Ridge
 
+from werm import KnownWeight, WeightedERMRegressor
 from werm.experiments import replicate
 
 
@@ -40,3 +44,13 @@ def test_bad_simulations():
         replicate(lambda rng: {"run": 1})
     with pytest.raises(ValueError, match="n_runs"):
         replicate(draw, 0)
+
+
+def test_a_simulation_can_catch_its_own_warnings():
+    def count_warnings(rng):
+        X, nothing = rng.random((30, 1)), KnownWeight(lambda X: 0 * X[:, 0])
+        with warnings.catch_warnings(record=True, action="always") as caught:
+            WeightedERMRegressor(Ridge(), nothing).fit(X, X[:, 0])
+        return {"warnings": len(caught)}
+
+    assert replicate(count_warnings, 2)["warnings"].tolist() == [1, 1]

@@ -1,6 +1,6 @@
 """Handing work to joblib, and showing how far it has come."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, Self
 
 from joblib import effective_n_jobs
@@ -52,6 +52,15 @@ class Steps:
         self._bar.refresh()
 
 
+def parallel_map(
+    function: Callable[..., Any], tasks: list[Task], n_jobs: int | None, lazy: bool
+) -> Iterable[Any]:
+    """Return ``function(*task)`` for each task. If ``lazy``, give each as it comes."""
+    streams = lazy and get_active_backend()[0].supports_return_generator
+    run = Parallel(n_jobs=n_jobs, return_as="generator" if streams else "list")
+    return run(delayed(function)(*task) for task in tasks)
+
+
 def map_over_data(
     function: Callable[..., Any],
     data: Any,
@@ -67,10 +76,8 @@ def map_over_data(
     n_batches = len(tasks) if on_done else min(len(tasks), effective_n_jobs(n_jobs))
     if n_batches == 1 and not on_done:
         return [function(data, *task) for task in tasks]
-    streams = on_done and get_active_backend()[0].supports_return_generator
-    run = Parallel(n_jobs=n_jobs, return_as="generator" if streams else "list")
-    batches = (tasks[first::n_batches] for first in range(n_batches))
-    outcomes = run(delayed(_run_batch)(function, data, batch) for batch in batches)
+    batches = [(function, data, tasks[first::n_batches]) for first in range(n_batches)]
+    outcomes = parallel_map(_run_batch, batches, n_jobs, lazy=bool(on_done))
     results: list[Any] = [None] * len(tasks)
     for first, (of_batch, warnings) in enumerate(outcomes):
         results[first::n_batches] = of_batch

@@ -1,6 +1,7 @@
 """Repeating a simulation over seeds."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 from sklearn.model_selection import ParameterGrid
 from tqdm import tqdm
 
-from werm._fitting.parallel import map_over_data
+from werm._fitting.parallel import parallel_map
 from werm._inputs.arguments import check_count, draw_seed
 from werm._inputs.types import Seed
 
@@ -69,9 +70,9 @@ def replicate(
         for run in range(n_runs)
     ]
     hidden = None if progress is None else not progress
-    with tqdm(total=len(tasks), disable=hidden) as bar:
-        results = map_over_data(_run, simulation, tasks, n_jobs, bar.update)
-    return pd.DataFrame([row for rows in results for row in rows])
+    results = parallel_map(partial(_run, simulation), tasks, n_jobs, lazy=True)
+    with tqdm(results, total=len(tasks), disable=hidden) as finished:
+        return pd.DataFrame([row for rows in finished for row in rows])
 
 
 def _run(
