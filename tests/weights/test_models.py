@@ -151,3 +151,15 @@ def test_default_variance_does_not_collapse_on_a_large_table():
     model = InverseVariance().fit(X, X[:, 0] * rng.normal(size=len(X)))
     grid = np.linspace(0, 1, 10_000)
     assert np.mean(grid**2 / model.predict_variance(grid[:, np.newaxis])) < 1.1
+
+
+@pytest.mark.parametrize("n_rows", [2000, 20_000])
+@pytest.mark.parametrize("quiet_share", [0.5, 0.95])
+@pytest.mark.parametrize("quiet_std", [0.05, 0.01])
+def test_a_very_quiet_region_gets_its_own_variance(n_rows, quiet_share, quiet_std):
+    rng = np.random.default_rng(0)
+    X = rng.random((n_rows, 1))
+    quiet = X[:, 0] < quiet_share
+    residuals = np.where(quiet, quiet_std, 1) * rng.normal(size=n_rows)
+    variance = InverseVariance().fit(X, residuals).predict_variance(X[quiet])
+    assert np.median(variance) == pytest.approx(quiet_std**2, rel=0.2)

@@ -21,10 +21,10 @@ from werm.weights._learned import LearnedWeight
 
 # As a share of the mean spread. It keeps gamma loss defined and weights finite.
 _SPREAD_FLOOR = 1e-6
-# A leaf's step grows with its rows, so on more than this the L2 term has to grow too.
-_ROWS_FOR_FIXED_L2 = 50_000
-# Without the L2 term, gamma loss can drive a leaf's prediction to nothing. Squares are
-# too noisy to stop on.
+# Under gamma loss, a very quiet leaf steps down by its rows over the L2 term, and later
+# trees climb back only slowly. So that term grows with the rows, which bounds the step.
+_ROWS_PER_L2 = 70
+# Squares are too noisy to stop on.
 _BOOSTING: dict[str, Any] = {
     "learning_rate": 0.15,
     "max_iter": 40,
@@ -54,7 +54,7 @@ class _InverseSpread(LearnedWeight):
 
         learner, sample = self.estimator, relative(sample)
         if learner is None:
-            l2 = 10 + max(0, len(spread) - _ROWS_FOR_FIXED_L2) / 500
+            l2 = max(10, sample.n_rows / _ROWS_PER_L2)
             learner = BoostedRegressor("gamma", l2_regularization=l2, **_BOOSTING)
         validation = validation and relative(validation)
         self.estimator_ = fit_clone(learner, sample, validation)
@@ -113,8 +113,8 @@ class InverseVariance(_InverseSpread):
         Fitted to the squared residuals, divided by their mean and raised by 1e-6.
         Prefer gamma loss, whose minimiser is that of the Gaussian likelihood.
         None means a :class:`~werm.learners.BoostedRegressor` with gamma loss, 40 trees
-        of depth 3, a rate of 0.15, 20 rows a leaf and an L2 term of 10, or more
-        above 50,000 rows.
+        of depth 3, a rate of 0.15, 20 rows a leaf and an L2 term of 1 for every 70
+        rows, but at least 10.
 
     Attributes
     ----------
