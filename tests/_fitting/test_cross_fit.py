@@ -1,5 +1,4 @@
 import tracemalloc
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,7 +10,6 @@ from werm._fitting.cross_fit import cross_fit
 from werm._fitting.estimators import probabilities
 from werm._fitting.reading import check_sample
 from werm.learners import BoostedRegressor
-from werm.tables._reader import read_table
 
 
 def test_predictions_models_and_held_out_rows(linear):
@@ -46,7 +44,7 @@ def test_probabilities_line_up_when_a_fold_lacks_a_class(linear):
 def test_a_fold_of_a_read_table_is_not_held_while_it_is_fitted():
     rng = np.random.default_rng(0)
     X, y = rng.random((20_000, 20)), rng.normal(size=20_000)
-    sample = replace(check_sample(X, y, target="numbers"), table=read_table(X))
+    sample = check_sample(X, y, target="numbers")
     folds, booster = list(KFold(5).split(X))[:2], BoostedRegressor(max_iter=1)
     tracemalloc.start()
     cross_fit(booster, sample, folds)

@@ -60,7 +60,7 @@ class SmoothRidge(RegressorMixin, TableLearner):
         self._is_category = is_category = table.is_category
         drifts = (ordered and drifting(table.codes)) & ~is_category
         rows = np.random.default_rng(seed).permutation(len(table))[: self.max_samples]
-        codes, y = table.codes[rows], self._units.from_y(sample.y[rows])
+        codes, y = table[rows].codes, self._units.from_y(sample.y[rows])
         weights = of_mean_one(sample.weights)[rows]
 
         numbers = self._encoder.fit_transform(table[rows], y, weights, seed)

@@ -83,9 +83,10 @@ class ErrorSize(RegressorMixin, BaseEstimator):
             trees = _ROUGH_TREES
         sizes, weights = y.round(5) + _FLOOR, of_mean_one(weights)
         table, self._encoder = read_table(X), Encoder()
-        self._origin = np.median(table.codes[:, -_N_OWN:], axis=0)
-        self._unit = np.abs(table.codes[:, -_N_OWN:] - self._origin).mean(axis=0)
-        table = ReadTable(self._unitless(table.codes), table.is_category)
+        codes = table.codes
+        self._origin = np.median(codes[:, -_N_OWN:], axis=0)
+        self._unit = np.abs(codes[:, -_N_OWN:] - self._origin).mean(axis=0)
+        table = ReadTable(self._unitless(codes), table.is_category)
         ranks = self._encoder.fit_transform(table, sizes, weights, seed)
 
         self._mean = ranks.mean(axis=0, dtype=np.float64)
