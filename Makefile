@@ -1,30 +1,37 @@
-# Every target sets up .venv first.
+# Every target sets up .venv first, apart from the book's in a conda environment.
 PYTHON ?= python3
 NEWER_PYTHON ?= python3.12
 VENV ?= .venv
 # On Linux, PyPI's torch is a CUDA build of several GB. For the small CPU build:
 #   make book TORCH_INDEX=https://download.pytorch.org/whl/cpu
 TORCH_INDEX ?=
+SHIFT ?= 0
 
 # Relative, so that the folders above may have spaces in their names.
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 READY := $(VENV)/.ready
-# Without --all, a failed build would pass on its second run.
-BUILD := $(BIN)/jupyter-book build . --all -W -n --keep-going
+# An active conda environment is that of environment.yml if it has both of these.
+IN_CONDA := $(and $(CONDA_PREFIX),$(shell cd "$(CONDA_PREFIX)" && ls bin/jupyter-book lib/python*/site-packages/werm-*.dist-info >/dev/null 2>&1 && echo yes))
+BOOK_BIN := $(if $(IN_CONDA),"$(CONDA_PREFIX)/bin",$(BIN))
+BOOK_READY := $(if $(IN_CONDA),,$(READY))
 BENCH ?= stack stack_large boosters conformal serving sweep sources effects classifiers paper_figures blending interval_level peers speed threads scale stack_scale chapters
 
-.PHONY: book chapter test test-site test-install test-newest lint bench headline clean
+.PHONY: book chapter claims test test-site test-install test-newest lint bench headline clean
 
-book: $(READY)
+# The pages are always made anew, and the chapters' outputs come from a cache.
+book: $(BOOK_READY)
 	rm -rf _build/html _build/jupyter_execute book/reference/generated
-	$(BUILD)
+	$(BOOK_BIN)/jupyter-book build . --all -W -n --keep-going
 
-# Runs and rebuilds one page, as in: make chapter NAME=regression
-chapter: $(READY)
+# Builds the book, but runs only one chapter, as in: make chapter NAME=regression
+chapter:
 	@test -f "book/$(NAME).ipynb" || { echo "Set NAME to a notebook in book/."; exit 1; }
-	touch book/$(NAME).ipynb
-	WERM_CHAPTER=$(NAME) $(BIN)/jupyter-book build . -W -n --keep-going
+	WERM_CHAPTER=$(NAME) $(MAKE) book
+
+# Holds the text to the results. SHIFT=k moves every seed, and CHAPTERS="a b" picks some.
+claims: $(BOOK_READY)
+	$(BOOK_BIN)/python tests/book/check_claims.py --shift $(SHIFT) $(CHAPTERS)
 
 test: $(READY)
 	$(BIN)/pytest -n 2 --dist worksteal -q
@@ -52,7 +59,6 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-bench: export WERM_CHECK_CLAIMS := 1
 bench: $(READY)
 	$(INSTALL) --editable ".[bench]"
 	failed=; for name in $(BENCH); do echo "== $$name"; $(BIN)/python benchmarks/$$name.py || failed="$$failed $$name"; done; \

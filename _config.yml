@@ -9,8 +9,8 @@ exclude_patterns:
 execute:
   # run_chapters executes them instead, side by side.
   execute_notebooks: "off"
-  timeout: 300
-  stderr_output: error
+  # A warning can come by chance, so it fails `make claims` and not the build.
+  stderr_output: show
 
 bibtex_bibfiles: [book/refs.bib]
 
@@ -18,9 +18,7 @@ sphinx:
   local_extensions:
     api_pages: book/_ext
     downloads: book/_ext
-    labelled_axes: book/_ext
     problem_sets: book/_ext
-    redirects: book/_ext
     repository_buttons: book/_ext
     result_boxes: book/_ext
     run_chapters: book/_ext
@@ -43,9 +41,7 @@ sphinx:
       - sphinxcontrib.bibtex
       - api_pages
       - downloads
-      - labelled_axes
       - problem_sets
-      - redirects
       - repository_buttons
       - result_boxes
       - run_chapters

@@ -4,7 +4,6 @@ It needs only what environment.yml installs, so it also checks that environment.
 """
 
 import contextlib
-import os
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -42,7 +41,6 @@ def run(path):
 
 
 if __name__ == "__main__":
-    os.environ["WERM_CHECK_CLAIMS"] = "1"
     for path in [BOOK / f"{name}.ipynb" for name in sys.argv[1:]] or sorted(
         BOOK.glob("*.ipynb")
     ):

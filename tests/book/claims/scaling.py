@@ -1,0 +1,1 @@
+assert np.allclose(model.predict(X), serial)
