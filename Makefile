@@ -15,6 +15,7 @@ READY := $(VENV)/.ready
 IN_CONDA := $(and $(CONDA_PREFIX),$(shell cd "$(CONDA_PREFIX)" && ls bin/jupyter-book lib/python*/site-packages/werm-*.dist-info >/dev/null 2>&1 && echo yes))
 BOOK_BIN := $(if $(IN_CONDA),"$(CONDA_PREFIX)/bin",$(BIN))
 BOOK_READY := $(if $(IN_CONDA),,$(READY))
+BUILD := jupyter-book build . --all -W -n --keep-going
 BENCH ?= stack stack_large boosters conformal serving sweep sources effects classifiers paper_figures blending interval_level peers speed threads scale stack_scale chapters
 
 .PHONY: book chapter claims test test-site test-install test-newest lint bench headline clean
@@ -22,7 +23,7 @@ BENCH ?= stack stack_large boosters conformal serving sweep sources effects clas
 # The pages are always made anew, and the chapters' outputs come from a cache.
 book: $(BOOK_READY)
 	rm -rf _build/html _build/jupyter_execute book/reference/generated
-	$(BOOK_BIN)/jupyter-book build . --all -W -n --keep-going
+	$(BOOK_BIN)/$(BUILD)
 
 # Builds the book, but runs only one chapter, as in: make chapter NAME=regression
 chapter:
@@ -36,8 +37,13 @@ claims: $(BOOK_READY)
 test: $(READY)
 	$(BIN)/pytest -n 2 --dist worksteal -q
 
-# Needs a built site, and Chromium and Firefox on the PATH.
+# Builds the site that readers get, which has a GitHub remote, and opens it.
+# Needs Chromium and Firefox on the PATH.
 test-site: $(READY)
+	rm -rf _build/with-remote book/reference/generated
+	git init --quiet --bare _build/with-remote/git
+	git --git-dir _build/with-remote/git remote add origin git@github.com:made-up/werm.git
+	GIT_DIR=_build/with-remote/git $(BIN)/$(BUILD) --path-output _build/with-remote
 	$(BIN)/pytest -n 2 --dist worksteal -q -m site
 
 test-install: $(READY)
@@ -73,8 +79,8 @@ clean:
 
 # A set-up that never finished starts afresh, since its Python may have been the fault.
 # Debian 12's own pip rejects the torch index.
-$(READY): pyproject.toml constraints.txt
+$(READY): pyproject.toml constraints.txt $(wildcard lab/*)
 	test -f $@ || "$(PYTHON)" -m venv --clear --upgrade-deps $(VENV)
 	$(INSTALL) $(if $(TORCH_INDEX),--index-url $(TORCH_INDEX)) torch
-	$(INSTALL) --editable ".[book,dev]"
+	$(INSTALL) --editable ".[book,dev]" ./lab
 	touch $@

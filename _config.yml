@@ -4,7 +4,7 @@ copyright: "2026"
 # only_build_toc_files would drop the generated API pages, and it crawls .venv.
 only_build_toc_files: false
 exclude_patterns:
-  [".*", _build, build, dist, src, tests, benchmarks, README.md, CHANGELOG.md, CONTRIBUTING.md, book/_templates, "**/.ipynb_checkpoints"]
+  [".*", _build, build, dist, lab, src, tests, benchmarks, README.md, CHANGELOG.md, CONTRIBUTING.md, book/_templates, "**/.ipynb_checkpoints"]
 
 execute:
   # run_chapters executes them instead, side by side.
@@ -17,6 +17,7 @@ bibtex_bibfiles: [book/refs.bib]
 sphinx:
   local_extensions:
     api_pages: book/_ext
+    captions: book/_ext
     downloads: book/_ext
     problem_sets: book/_ext
     repository_buttons: book/_ext
@@ -40,6 +41,7 @@ sphinx:
       - sphinx_proof
       - sphinxcontrib.bibtex
       - api_pages
+      - captions
       - downloads
       - problem_sets
       - repository_buttons

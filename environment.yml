@@ -7,8 +7,8 @@ dependencies:
   - distributed>=2025.1
   - joblib>=1.4
   - jupyter-book=1.0
-  - jupyterlab=4
-  - jupyterlab-myst
+  - jupyter-cache>=1.0
+  - jupyterlab>=4.6,<5
   - lightgbm>=4.6
   - matplotlib-base>=3.8
   - numpy>=2.0
@@ -30,3 +30,4 @@ dependencies:
       - sphinx-mathjax-offline>=0.0.2
       - sphinx-proof>=0.4,<0.5
       - -e .
+      - ./lab
