@@ -6,7 +6,8 @@ import re
 from bs4 import BeautifulSoup
 from notebooks import ROOT
 
-SITE = ROOT / "_build/html"
+# `make test-site` builds it as if the remote were on GitHub, as it is for readers.
+SITE = ROOT / "_build/with-remote/_build/html"
 PAGES = re.findall(r"(?:file|root): (\S+)", (ROOT / "_toc.yml").read_text())
 PAGES += ["book/reference/generated/werm.WeightedERMRegressor"]
 WIDTHS = {"desktop": 1280, "phone": 390}

@@ -1,4 +1,4 @@
-"""The built site, served to Chromium and to Firefox."""
+"""The built site, served to Chromium and to Firefox, and a miniature of the book."""
 
 import functools
 import shutil
@@ -7,6 +7,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from built_site import SITE, WIDTHS
+from miniature import write_book
 from playwright.sync_api import expect, sync_playwright
 
 BROWSERS = {
@@ -24,7 +25,7 @@ class QuietHandler(SimpleHTTPRequestHandler):
 
 @pytest.fixture(scope="module")
 def address():
-    assert SITE.exists(), "Run `make book` first."
+    assert SITE.exists(), "Run these tests by `make test-site`, which builds the site."
     handler = functools.partial(QuietHandler, directory=SITE)
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
@@ -66,3 +67,9 @@ def page(request, browser, address):
     yield tab
     context.close()
     assert faults == []
+
+
+@pytest.fixture
+def miniature(tmp_path):
+    write_book(tmp_path)
+    return tmp_path

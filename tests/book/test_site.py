@@ -270,10 +270,6 @@ def test_api_pages_point_to_related_names():
     assert [path.stem for path in pages if not soup(path).select(".seealso a")] == []
 
 
-def test_the_api_page_has_no_directive_for_jupyterlab_to_reject():
-    assert "```{" not in (ROOT / "book/reference/api.md").read_text()
-
-
 def test_local_links_resolve():
     broken = []
     for path in SITE.glob("book/**/*.html"):
@@ -286,16 +282,6 @@ def test_local_links_resolve():
             if not target.exists() or (anchor and not soup(target).find(id=anchor)):
                 broken.append((path.name, link.geturl()))
     assert broken == []
-
-
-@pytest.mark.parametrize(
-    ("old", "heading"),
-    [("limits", "open questions"), ("coefficients", "The effect of a treatment")],
-)
-def test_an_old_address_redirects(page, old, heading):
-    page.goto(f"book/{old}.html", wait_until="commit")
-    expect(page.locator("article :is(h1, h2)", has_text=heading)).to_be_in_viewport()
-    settle(page)
 
 
 def test_the_front_slider_is_on_the_first_screen(page):

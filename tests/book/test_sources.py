@@ -9,15 +9,9 @@ from types import CodeType
 
 import pytest
 import yaml
+from check_claims import claims_file, quotes
 from notebooks import CHAPTERS, NOTEBOOKS, ROOT, all_cells, code_cells, source, tags
 from packaging.requirements import Requirement
-
-CLAIMS_OPENING = """\
-# These hold the text to the results. Only the build runs them.
-import os
-
-if os.environ.get("WERM_CHECK_CLAIMS"):
-"""
 
 
 def globals_read(code):
@@ -71,7 +65,7 @@ def test_the_last_cell_is_the_one_to_copy(path):
 
 @pytest.mark.parametrize("path", CHAPTERS, ids=lambda path: path.stem)
 def test_any_cell_can_be_rerun_after_run_all(path):
-    texts = [source(cell) for cell in code_cells(path) if "claims" not in tags(cell)]
+    texts = [source(cell) for cell in code_cells(path)]
     *earlier, standalone = (inputs_and_bindings(text)[1] for text in texts)
     assert standalone & set().union(*earlier) == set()
     assert overwritten_inputs(texts) == set()
@@ -91,16 +85,16 @@ def test_overwritten_inputs_are_found(texts, names):
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
-def test_claims_never_stop_a_reader(path):
-    for cell in code_cells(path):
-        tree = ast.parse(source(cell))
-        if "claims" in tags(cell):
-            assert "remove-cell" in tags(cell)
-            assert source(cell).startswith(CLAIMS_OPENING)
-            _, guard = tree.body
-            assert guard.orelse == []
-        else:
-            assert not any(isinstance(node, ast.Assert) for node in ast.walk(tree))
+def test_each_claim_stands_under_words_that_its_chapter_says(path):
+    said = " ".join(
+        f"{source(cell)} {cell['metadata'].get('mystnb', '')}"
+        for cell in all_cells(path)
+    )
+    quoted = quotes(claims_file(path))
+    assert [words for words in quoted.values() if words not in said] == []
+    tree = ast.parse(claims_file(path).read_text())
+    claims = [node.lineno for node in ast.walk(tree) if isinstance(node, ast.Assert)]
+    assert min(quoted) < min(claims)
 
 
 @pytest.mark.parametrize("path", CHAPTERS, ids=lambda path: path.stem)
@@ -147,7 +141,7 @@ def test_conda_environment_agrees_with_pyproject():
         if Requirement(line).name not in ("torch", "jupyter-book")
     }
     pinned = {f"{name}={version}" for name, version in pins.items()}
-    assert listed - pinned - {"-e .", "pip", "jupyterlab-myst"} == rest
+    assert listed - pinned - {"-e .", "./lab", "pip", "jupyterlab>=4.6,<5"} == rest
 
 
 @pytest.mark.parametrize("path", CHAPTERS, ids=lambda path: path.stem)
