@@ -101,7 +101,8 @@ def main():
     failures = [failure for _, found in results for failure in found]
     for failure in failures:
         print(f"\n{failure}")
-    print(f"\nclaims: {sum(held for held, _ in results)} passed, {len(failures)} failed")
+    n_held = sum(held for held, _ in results)
+    print(f"\nclaims: {n_held} passed, {len(failures)} failed")
     sys.exit(bool(failures))
 
 

@@ -1,4 +1,4 @@
-"""What `make claims` runs inside a chapter's kernel, before the chapter and after it."""
+"""What `make claims` runs inside a chapter's kernel, before and after its cells."""
 
 import ast
 import json

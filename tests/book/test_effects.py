@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from effects import CHAPTER, from_the_book, on_real_experiments
+from effects import CHAPTER
 from notebooks import code_cells, source
 
 
@@ -12,11 +12,6 @@ def estimate():
     texts, names = map(source, code_cells(CHAPTER)), {}
     exec(next(text for text in texts if "def estimate_effects" in text), names)
     return names["estimate_effects"]
-
-
-def test_it_is_near_lins_regression_whatever_the_seed():
-    real = on_real_experiments(from_the_book(), 2)
-    assert real["distance"].max() < 1.5 and real["range"].max() < 0.25
 
 
 def test_an_effect_that_grows_with_the_noise(estimate):

@@ -68,7 +68,8 @@ def open_file(lab, name):
     lab.evaluate(
         """async path => {
             const kernelPreference = {shouldStart: false, canStart: false};
-            await jupyterapp.commands.execute("docmanager:open", {path, kernelPreference});
+            const options = {path, kernelPreference};
+            await jupyterapp.commands.execute("docmanager:open", options);
         }""",
         f"book/{name}",
     )

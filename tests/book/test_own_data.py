@@ -20,6 +20,11 @@ READ = "number_like"
 FORMAT = {"decimal": ".", "encoding": "utf-8-sig", "skiprows": 0}
 
 
+def no_verdict(*rows, coverages, **settings):
+    columns = ["ratio", "ratio_low", "ratio_high", "erm_risk"]
+    return pd.DataFrame({"coverage": coverages} | dict.fromkeys(columns, 1.0))
+
+
 @pytest.fixture
 def sales():
     rng, n = np.random.default_rng(0), 240
@@ -38,7 +43,10 @@ def sales():
 
 @pytest.fixture
 def run(tmp_path, monkeypatch):
-    """Run the cells up to the one that holds ``until``, with a reader's settings."""
+    """Run the cells up to the one that holds ``until``, with a reader's settings.
+
+    With ``compare=no_verdict``, a test of a later step saves the verdict's fits.
+    """
     monkeypatch.chdir(tmp_path)
 
     def run(text, until="with_usual", after_verdict=None, saved_as="utf-8", **settings):
@@ -92,6 +100,7 @@ def test_spellings_give_the_clean_table(run, sales, spell, changes):
     assert_frame_equal(read, clean, check_dtype=False, check_like=True)
 
 
+@pytest.mark.usefixtures("short_boosting")
 def test_run_all_gives_one_result_from_germany_britain_and_the_us(run, sales, capsys):
     rent = 500 + (2000 * sales["Size"]).round()
     cost = rent + 7 * sales["Day"].dt.month + 3e4 * sales["Sold"]
@@ -132,11 +141,13 @@ def test_a_missing_folder_is_named_before_any_fit(run, sales, output):
         run(sales.to_csv(), READ, **{output: "absent/file"})
 
 
+@pytest.mark.usefixtures("short_boosting")
 @pytest.mark.parametrize("path", [None, "absent.csv"])
 def test_with_no_new_rows_it_ends_at_the_saved_model(
     run, sales, tmp_path, path, capsys
 ):
-    run(sales.assign(Sold=sales["Sold"] > 0.005).to_csv(), NEW_CSV=path)
+    text = sales.assign(Sold=sales["Sold"] > 0.005).to_csv()
+    run(text, NEW_CSV=path, compare=no_verdict)
     assert sorted(each.name for each in tmp_path.iterdir()) == ["in.csv", "model"]
     assert "no file of new rows" in capsys.readouterr().out
 
@@ -144,7 +155,7 @@ def test_with_no_new_rows_it_ends_at_the_saved_model(
 def test_a_date_that_makes_later_rows_unsure_is_named(run, sales, tmp_path, capsys):
     old = sales.assign(Sold=sales["Sold"] + sales["Day"].dt.dayofyear / 5e4)
     old.assign(Day=old["Day"] + pd.Timedelta(days=365)).to_csv(tmp_path / "later.csv")
-    run(old.to_csv(index=False), NEW_CSV="later.csv")
+    run(old.to_csv(index=False), NEW_CSV="later.csv", compare=no_verdict)
     assert "most unsure is day." in capsys.readouterr().out
 
 
@@ -210,6 +221,7 @@ def test_the_task_follows_the_target(run, sales, values, classify):
     assert (names["classify"], len(names["y"])) == (classify, 240)
 
 
+@pytest.mark.usefixtures("short_boosting")
 @pytest.mark.parametrize("settings", [{"GROUP": "shop"}, {"TIME": "day"}])
 def test_the_whole_job_with_groups_or_time(run, sales, settings):
     def say_it_hurts(verdict):
@@ -254,9 +266,10 @@ def test_too_few_groups_are_named_before_any_fit(run, sales):
     run(text, READ, GROUP="shop", LEVEL=0.8)
 
 
+@pytest.mark.usefixtures("short_boosting")
 def test_a_log_target_and_the_saved_model_in_a_new_process(run, sales, tmp_path):
     text = sales.assign(Sold=np.exp(600 * sales["Sold"])).to_csv(index=False, sep=";")
-    result = run(text, LOG_TARGET=True)["result"]
+    result = run(text, LOG_TARGET=True, compare=no_verdict)["result"]
     assert result["low"].min() > 0
     page = "".join(map(source, all_cells(ROOT / "book/own-data.ipynb")))
     (code,) = re.findall(r"```python\n(.*?)```", page, re.S)
@@ -305,6 +318,7 @@ def test_the_advice_for_amounts_works(run, sales):
         run(text + "9,1,Ely,1,2020-01-01,($5)", AMOUNTS=["Sold"])
 
 
+@pytest.mark.usefixtures("short_boosting")
 @pytest.mark.filterwarnings("ignore:Abstainer accepts")
 def test_a_separable_target_gets_words_and_not_nan(run, sales, capsys):
     text = sales.assign(Sold=sales["Town"] == "Århus").to_csv(index=False)
@@ -352,8 +366,10 @@ def test_dates_in_an_unsettled_order_are_named_and_can_be_set(run, sales):
         run(text, READ, FORMAT=FORMAT | {"dayfirst": False})
 
 
+@pytest.mark.usefixtures("short_boosting")
 def test_an_identifier_is_never_written_as_a_formula(run, sales):
     orders = ["=1+1", "@SUM(A1)", "-5", *sales["Order"][3:]]
-    names = run(sales.assign(Order=orders, Sold=sales["Sold"] > 0.005).to_csv())
+    text = sales.assign(Order=orders, Sold=sales["Sold"] > 0.005).to_csv()
+    names = run(text, compare=no_verdict)
     written = pd.read_csv(names["PREDICTIONS"], dtype=str)["order"]
     assert written[:4].tolist() == ["'=1+1", "'@SUM(A1)", "-5", "00003"]

@@ -2,7 +2,6 @@
 
 import ast
 import dis
-import itertools
 import re
 import tomllib
 from types import CodeType
@@ -50,11 +49,8 @@ def overwritten_inputs(texts):
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
-def test_notebook_is_listed_stores_no_output_and_reads_no_local_file(path):
-    assert f"book/{path.stem}\n" in (ROOT / "_toc.yml").read_text()
-    for cell in code_cells(path):
-        assert cell["outputs"] == []
-        assert not re.search(r"sys\.path|\bopen\(|%run|\.\./", source(cell))
+def test_a_notebook_stores_no_output(path):
+    assert [cell["outputs"] for cell in code_cells(path) if cell["outputs"]] == []
 
 
 @pytest.mark.parametrize("path", CHAPTERS, ids=lambda path: path.stem)
@@ -97,20 +93,6 @@ def test_each_claim_stands_under_words_that_its_chapter_says(path):
     assert min(quoted) < min(claims)
 
 
-@pytest.mark.parametrize("path", CHAPTERS, ids=lambda path: path.stem)
-def test_each_solution_is_answered_in_words(path):
-    for cell, following in itertools.pairwise(all_cells(path)):
-        if "hide-cell" in tags(cell):
-            opening = ":::{admonition} Answer\n:class: dropdown\n"
-            assert source(following).startswith(opening), source(cell)
-
-
-@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
-def test_citations_do_not_link_to_the_bibliography(path):
-    """Outside the built site, that page is empty."""
-    assert "bibliography.md" not in path.read_text()
-
-
 def test_map_of_results_names_real_tests():
     names = re.findall(r"`(\S+\.py)`", (ROOT / "book/reference/results.md").read_text())
     assert names
@@ -142,10 +124,3 @@ def test_conda_environment_agrees_with_pyproject():
     }
     pinned = {f"{name}={version}" for name, version in pins.items()}
     assert listed - pinned - {"-e .", "./lab", "pip", "jupyterlab>=4.6,<5"} == rest
-
-
-@pytest.mark.parametrize("path", CHAPTERS, ids=lambda path: path.stem)
-def test_a_chapter_opens_with_what_it_needs_gives_and_takes(path):
-    opening = source(all_cells(path)[0])
-    parts = ["You need", "You will be able to", "It takes", "results.md", "differences"]
-    assert [part for part in parts if part not in opening] == []

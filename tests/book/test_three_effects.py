@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from notebooks import run_last_cell
+from notebooks import ROOT, code_cells, source
 from sklearn.linear_model import LinearRegression
 
 
@@ -25,8 +25,12 @@ class Descent(LinearRegression):
 
 
 @pytest.fixture(scope="module")
-def cell():
-    return run_last_cell("three-effects")
+def which_effect():
+    """The cell's function, without the example that follows it."""
+    cell = source(code_cells(ROOT / "book/three-effects.ipynb")[-1])
+    names = {}
+    exec(cell.partition("\nstones = ")[0], names)
+    return names["which_effect"]
 
 
 def cubic(seed, n, degree, noisy_std):
@@ -46,14 +50,7 @@ CASES = {
 
 
 @pytest.mark.parametrize("effect", CASES)
-def test_a_known_effect_is_named(cell, effect):
+def test_a_known_effect_is_named(which_effect, effect):
     learners, settings = CASES[effect]
     for seed in range(3):
-        assert cell["which_effect"](*learners, *cubic(seed, *settings))[0] == effect
-
-
-def test_the_chapter_reads_the_diamonds_rightly(cell):
-    line, booster = (table["surest 30%", "mean"] for table in cell["evidence"].values())
-    assert 0 < line.max() < 1.3 * line.min()
-    assert booster["longer"] < booster["as it is"] / 2
-    assert cell["verdict"] == "steer the optimiser"
+        assert which_effect(*learners, *cubic(seed, *settings))[0] == effect

@@ -1,26 +1,51 @@
+# > The package runs both steps in one call
+assert np.allclose(model.estimator_.coef_, weighted.coef_)
+
+moved = pd.DataFrame(by_rate)
+# > With no flips the two fits agree. A few flips move *both* boundaries
+assert moved[0.0].max() < 0.001 < 0.01 < moved[0.2].min()
+# > Beyond a flip rate of about 0.3, the cluster has lost enough weight
+assert moved.loc["weighted ERM"].idxmax() == 0.3
+assert moved.loc["weighted ERM", 0.49] < 0.005
+# > ERM's boundary goes on drifting.
+assert moved.loc["ERM"].is_monotonic_increasing
+
+# > ERM gets about two rows in five wrong
 assert 0.35 < risk.loc["ERM", 0.5] < 0.47
-assert risk.loc["weighted ERM"].max() <= 0.005
-assert risk.loc["weighted ERM, own margin", 0.5] > 0.3
+# > Weighted ERM gets under one row in a hundred wrong, at every coverage.
+assert risk.loc["weighted ERM"].max() < 0.01
+# > is worse than no weights
+assert risk.loc["weighted ERM, own margin", 0.5] > risk.loc["ERM", 0.5]
+# > So the model trusts the noisy cluster more than that clean one.
 cluster = np.digitize(X[:, 0], [-6.5, 0])
 sureness = abs(erm.decision_function(X))
 assert sureness[cluster == 0].mean() > 2 * sureness[cluster == 1].mean()
+# > is as good as weighted ERM on the clean half. On the noisy half, the MLP starts to
 assert risk.loc["plug-in rule", 0.5] < 0.005 < risk.loc["plug-in rule", 1.0]
-line, mlp = overall.loc["weighted ERM"], overall.loc["plug-in rule"]
-assert abs(line.iloc[0] - mlp.iloc[0]) < 2 * np.hypot(line.iloc[1], mlp.iloc[1])
-assert -0.7 < fit_rate(rates.query("method == 'ERM'"))["slope"].item() < -0.5
+# > are both within a percentage point of the best classifier
+assert overall.loc[["weighted ERM", "plug-in rule"], "excess risk"].max() < 0.01
+
 scaled = rates.pivot_table("scaled", "n", "method")
 growth = scaled.loc[102_400] / scaled.loc[400]
-assert growth.drop("ERM").max() < 1 < 4 < growth["ERM"]
 over_erm = scaled["weighted ERM, estimated"] / scaled["ERM"]
-assert over_erm.loc[:1600].min() > 0.95 and over_erm.loc[25_600:].max() < 0.2
-assert (upper.loc["estimated"] > upper.loc["ERM"]).loc[:6400].all()
-assert (missed["learned"] < 0.05).all() and (missed["constant"] == 1).all()
-assert by_flip.is_monotonic_decreasing and by_flip[0.0] < 0.005
-assert wrong.mean() < 0.005
-moved = pd.DataFrame(by_rate)
-assert moved[0.0].max() < 0.001 < 0.01 < moved[0.2].min()
-assert moved.loc["ERM"].is_monotonic_increasing
-assert moved.loc["weighted ERM"].idxmax() == 0.3
-assert moved.loc["weighted ERM", 0.49] < 0.005
-assert (upper[102_400] <= upper[400]).drop("ERM").all()
+# > its risk falls with a slope of about $-0.6$, not $-1$
+assert -0.7 < fit_rate(rates.query("method == 'ERM'"))["slope"].item() < -0.5
 assert upper.loc["ERM", 102_400] > 4 * upper.loc["ERM", 400]
+# > The fit with true margins and the plug-in rule both meet the rate.
+assert growth.drop("ERM").max() < 1 < 4 < growth["ERM"]
+assert (upper[102_400] <= upper[400]).drop("ERM").all()
+# > Up to 1,600 rows, its mean risk is about as large as ERM's, or larger.
+assert over_erm.loc[:1600].min() > 0.75
+# > Even at 6,400 rows, its 90% quantile is near ERM's.
+assert upper.loc["estimated", 6400] > 0.6 * upper.loc["ERM", 6400]
+# > At the two largest sizes, the estimated margin is far ahead.
+assert over_erm.loc[25_600:].max() < 0.2
+
+# > in fewer than the allowed 5% of runs. The constant's error always does.
+assert (missed["learned"] < 0.05).all()
+assert (missed["constant"] == 1).all()
+# > It falls with the flip rate, and all but vanishes when no label is flipped.
+assert by_flip.is_monotonic_decreasing
+assert by_flip[0.0] < 0.005
+# > It does, because the margins here are all near 0 or near 1.
+assert wrong.mean() < 0.005

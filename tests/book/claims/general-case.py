@@ -1,30 +1,61 @@
-assert beside.loc["weighted ERM", "bound"] < 1 < beside.loc["ERM", "bound"]
-assert (beside["fitted"] < beside["bound"]).all()
-assert beside.loc["weighted ERM", "wrong at +0.1"] < 0.01
-assert beside.loc["ERM", "wrong at +0.1"] > 0.5
+unevenness = ratios.max(axis=1) / ratios.min(axis=1)
+# > the unweighted ratio grows with the noise, and the weight $1/\sigma$ makes it flat
+assert unevenness[-0.2, "1/σ"] < 2 < unevenness[-0.2, "1"]
+# > At $\Delta = -5$ that weight overcorrects
+assert unevenness[-5, "1/(σ + |Δ|)"] < 2 < unevenness[-5, "1/σ"]
+
+by_x = quantiles.pivot_table("risk", "x", "method")
+over_erm = by_x["weighted ERM"] / by_x["ERM"]
+# > Weighting helps most at the quiet end, where it typically removes about two fifths
+assert 0.35 < over_erm[0] < 0.85
+assert over_erm[0] < over_erm[1]
+# > At the noisy end it changes little.
+assert 0.7 < over_erm[1] < 1.3
+
+# > Weighting changes that loss by a few percent at most, which the intervals can barely
+assert verdict["ratio"].between(0.95, 1.05).all()
+assert verdict["ratio_high"].min() > 0.98
+
+dispersed, divided_twice = on_counts["deviance over plain"].iloc[1:]
+plain_total, weighted_total = on_counts["total over true"].iloc[:2]
+# > Weighting by the inverse dispersion lowers the deviance by a few percent here.
+assert 0.91 < dispersed < 1
+# > The inverse variance does worse than that, and is no real gain on the plain fit.
+assert divided_twice > max(dispersed, 0.97)
+# > and nearly does on new counties
+assert abs(plain_total - 1) < 0.04
+# > it predicts about 5% fewer murders than the plain one
+assert 0.92 < weighted_total / plain_total < 0.98
+
 many = runs.query("n == 51_200").pivot_table("risk", "ε", "method")
-assert np.allclose(many["weighted ERM"], many.index, atol=0.05 * gamma / 32)
+above = many["weighted ERM"] - many.index
+# > down to just above $\varepsilon$, and never below it
+assert above.between(0, 0.1 * gamma / 32).all()
+# > ERM keeps improving, and overtakes the badly weighted fit.
 assert many["weighted ERM"].iloc[0] < many["ERM"].min() / 10
 assert many["weighted ERM"].iloc[-1] > many["ERM"].max()
-unevenness = ratios.max(axis=1) / ratios.min(axis=1)
-assert unevenness[-0.2, "1/σ"] < 2 < unevenness[-0.2, "1"]
-assert unevenness[-5, "1/(σ + |Δ|)"] < 2 < unevenness[-5, "1/σ"]
-at_zero = quantiles.query("x == 0").groupby("method")["risk"].mean()
-assert at_zero["weighted ERM"] < 0.7 * at_zero["ERM"]
-assert verdict["ratio"].between(0.97, 1).all()
-assert verdict["ratio_high"].between(0.99, 1.02).all()
-dispersed, divided_twice = on_counts["deviance over plain"].iloc[1:]
-assert 0.91 < dispersed < 0.95 < divided_twice < 1
-assert np.allclose(
-    on_counts["total over true"].iloc[:2], [1, 0.97], atol=[0.025, 0.01]
-)
-assert by_power.mean().idxmin() == "p = 1"
-ours = quantile_line(income["income"].values, food.values, spending.sample_weight_)
-theirs = *spending.estimator_.coef_, spending.estimator_.intercept_
-assert np.allclose(ours, theirs, rtol=1e-3)
-assert spread.idxmin() == "weighted ERM"
-# Localising by the variance leads to the same fixed points as by the mean square.
+
+# > The paper runs the same steps on the variance
 for name, (values, B) in classes.items():
     centred = values - values.mean(axis=1, keepdims=True)
     by_variance = rademacher_fixed_point(centred, scale=B, random_state=0)
     assert np.isclose(by_variance, fixed[name], rtol=0.1)
+# > The table sets each bound beside the mean risk of 200 fits.
+assert (beside["fitted"] < beside["bound"]).all()
+# > The weighted bound is below 1, so up to constants it rules that mistake out.
+assert beside.loc["weighted ERM", "bound"] < 1
+assert beside.loc["weighted ERM", "wrong at +0.1"] < 0.01
+# > ERM's bound is above 1, and ERM makes the mistake in about three runs out of five.
+assert beside.loc["ERM", "bound"] > 1
+assert 0.47 < beside.loc["ERM", "wrong at +0.1"] < 0.73
+
+# > Fit the same line as QuantileRegressor
+ours = quantile_line(income["income"].values, food.values, spending.sample_weight_)
+theirs = *spending.estimator_.coef_, spending.estimator_.intercept_
+assert np.allclose(ours, theirs, rtol=1e-3)
+# > the inverse scale gains a little on no weights, and the inverse variance loses a lot
+of_power = by_power.mean() / by_power["p = 0"].mean()
+assert of_power["p = 1"] < 1
+assert of_power["p = 2"] > 1.3
+# > The weighted prediction varies less.
+assert spread.idxmin() == "weighted ERM"

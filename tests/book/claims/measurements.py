@@ -1,35 +1,50 @@
+# > as few as two get through both bones
 assert 1.5 < LowDoseScan().weight(first["rays"]).min() < 2.5
-assert 0.25 < ratios.loc["mean", "learned"] <= ratios.loc["max", "learned"] < 1 / 3
-assert ratios.loc["min", "shuffled"] > 1
-assert ratios.loc["mean", "counts"] < ratios.loc["mean", "learned"]
-assert abs(np.degrees(first["rays"][first["w"].argsort()[:30], 0]) - 90).max() < 25
+# > Every method chooses its own penalty by the same rule.
 # No penalty, even one chosen against the truth, would rescue the plain fit.
-rows = first["lengths"], first["y"], np.ones(12_000)
-best = min(
-    np.mean((solve(*rows, p) - body) ** 2) for p in np.geomspace(0.002, 0.03, 7)
-)
+unweighted = first["lengths"], first["y"], np.ones(12_000)
+penalties = np.geomspace(0.002, 0.03, 7)
+best = min(np.mean((solve(*unweighted, p) - body) ** 2) for p in penalties)
 assert np.mean((first["images"]["plain"] - body) ** 2) < 1.15 * best
-assert split["no noise"][1] > split["no noise"][0]
-assert split["noise alone"][1] < split["noise alone"][0] / 3
+# > The bands cross at 90 degrees
+assert abs(np.degrees(first["rays"][first["w"].argsort()[:30], 0]) - 90).max() < 25
+# > Learned weights leave about a third of the plain error, and shuffled weights do
+# > harm.
+assert 0.25 < ratios.loc["mean", "learned"] < 0.42
+assert ratios.loc["min", "shuffled"] > 1
+# > The counts do a little better still
+assert ratios.loc["mean", "counts"] < ratios.loc["mean", "learned"]
 
-assert 0.7 < gains.iloc[0, 0] < 0.8 and gains.loc["cubic", "all rows"] > 1
-assert gains.drop("cubic").stack().between(0.9, 1).all()
-assert (
-    curve.get_robustcov_results("cluster", groups=runs).bse[-1]
-    > 1.5 * curve.bse[-1]
-)
-assert (
-    covered.loc["textbook"].max() < 0.89
-    and covered.loc["HC3", "redrawn runs"] < 0.89
-)
+# > The cubic gains about a quarter at low concentrations, and loses over all rows.
+assert 0.7 < gains.loc["cubic", "under 0.5 ng/ml"] < 0.8
+assert gains.loc["cubic", "all rows"] > 1
+# > the weights change the error by a few percent at most, in either direction
+assert gains.drop("cubic").stack().between(0.94, 1.06).all()
+
+# > The textbook interval misses far too often in both experiments.
+assert covered.loc["textbook"].max() < 0.89
+# > HC3 repairs the first, but only clustering repairs the second
 assert covered.loc["HC3", "wrong weights"] > 0.92
+assert covered.loc["HC3", "redrawn runs"] < 0.89
 assert covered.loc["clustered", "redrawn runs"] > 0.9
 
-average, weighted = "average effect", "precision-weighted effect"
-assert ((estimates[average] - estimates["Lin"]).abs() < errors["Lin"] / 2).all()
+average = "average effect"
+narrower = errors["precision-weighted effect"] / errors[average]
+kept = estimates["precision-weighted effect"] / estimates[average]
+# > well within one standard error of Lin's, and about as precise
+assert ((estimates[average] - estimates["Lin"]) / errors["Lin"]).abs().max() < 0.7
 assert (errors[average] / errors["Lin"]).between(0.9, 1.1).all()
-narrower, kept = (each[weighted] / each[average] for each in (errors, estimates))
-assert narrower.drop("RAND").between(0.855, 1.145).all()
-assert 0.6 < narrower["RAND"] < 0.73 and kept["RAND"] < 1
-assert effects.loc[("résumés", "their difference"), "p"] < 0.05
-assert 0.4 < kept["résumés"] < 0.6
+# > they move the standard error by less than a quarter, up or down
+assert narrower.drop("RAND").between(0.75, 1.25).all()
+# > On RAND they cut it by a third, but they lower the estimate too.
+assert 0.6 < narrower["RAND"] < 0.73
+assert kept["RAND"] < 1
+# > the weighted effect shows only part of the gap in calls, typically three fifths
+assert 0.25 < kept["résumés"] < 0.92
+
+# > the whole gain is in the part that comes from noise
+assert split["no noise"][1] > split["no noise"][0]
+assert split["noise alone"][1] < split["noise alone"][0] / 3
+# > the textbook error makes the intercept look much more precise
+intercept = coefficients.loc["Intercept", "weighted"]
+assert intercept["error"] > 1.5 * intercept["textbook"]

@@ -1,14 +1,26 @@
+boosted_riders = surest.loc["riders, boosted"]
+linear_riders = surest.loc["riders, linear"]
+# > Selection works everywhere.
 assert surest["selection"].max() < 0.75
-assert 0.885 < surest.loc["riders, boosted", "ratio"] < 0.925
-assert surest.loc["riders, boosted", "ratio_high"] < 1
-assert surest.loc["riders, linear", "ratio"] > 1
-assert (
-    surest.loc["riders, linear", "erm_risk"]
-    < 0.6 * surest.loc["riders, boosted", "erm_risk"]
-)
+# > Weighting cuts the booster's error by about a tenth
+assert 0.885 < boosted_riders["ratio"] < 0.925
+assert boosted_riders["ratio_high"] < 1
+# > the linear model's error is far lower on its own surest days
+assert linear_riders["erm_risk"] < 0.6 * boosted_riders["erm_risk"]
+# > Weighting makes that model worse.
+assert linear_riders["ratio"] > 1
+# > The noise is very uneven, and there is still no gain.
 assert abs(surest.loc["returns, linear", "ratio"] - 1) < 0.01
-assert yearly.loc[0, "ratio_low"] < 1 and yearly.loc[0, "ratio_high"] > 1.05
-assert by_year["fixed"].min() == 0 and by_year["fixed"].max() > 0.9
+
+# > accepts no day at all in some years, and over nine in ten in another
+assert by_year["fixed"].min() == 0
+assert by_year["fixed"].max() > 0.9
+# > The rolling one stays between about a sixth and a half in every year.
 assert by_year["rolling"].between(0.15, 0.5).all()
+
+# > It narrows.
 assert widths[1] < widths[0]
+# > The interval is wide, and includes 1.
+assert yearly.loc[0, "ratio_low"] < 1 < 1.05 < yearly.loc[0, "ratio_high"]
+# > Its risk is much higher.
 assert risks["rolling"] > 2 * risks["fixed"]

@@ -1,13 +1,16 @@
-assert (broken.drop(columns="ERM") <= delta).all(axis=None)
-assert broken.loc[400_000, "ERM"] > 0.5
-assert broken.loc[100_000, "ERM"] == 0 and broken["ERM"].iloc[-1] < delta
-assert weighted_risk.max() < 8 / 3 * np.log(22 / delta) / 100_000
-assert worst.drop("ERM").max() < 0.2 < 10 < worst["ERM"]
-assert (len(thresholds), len(cells)) == (22, 23) and np.isclose(mass.sum(), 1)
-plain, weighted = (means[:, -1] for means in running_means.values())
-assert 0.35 < weighted.mean() / plain.mean() < 0.7
+plain = running_means["ERM"][:, -1]
+weighted = running_means["weighted ERM"][:, -1]
+# > The weights halve the mean, but they shrink the swings far more
+# The twenty samples show a mean only to within its standard error.
+expected = trap.gamma / 32 * np.array([2, 1 + trap.gamma])
+for means, mean in zip([plain, weighted], expected, strict=True):
+    assert abs(means.mean() - mean) < 4 * means.std(ddof=1) / np.sqrt(20)
 assert weighted.std() < plain.std() / 4
-# The fit from counts is the package's exact minimiser.
+
+# > $M = 22$ thresholds
+assert (len(thresholds), len(cells)) == (22, 23)
+assert np.isclose(mass.sum(), 1)
+# > a fit depends only on how many rows of each label fall in each cell
 ones, zeros = draw(400_000, runs=20)
 for run, chosen in enumerate(fit(ones, zeros, margin)):
     counts = np.r_[margin * ones[run], margin * zeros[run]]
@@ -15,3 +18,15 @@ for run, chosen in enumerate(fit(ones, zeros, margin)):
         np.r_[cells, cells], np.repeat([1, 0], 23), counts
     )
     assert (exact.predict(cells) == says_one[:, chosen]).all()
+
+# > The weighted fits keep to the bound at every size.
+assert (broken.drop(columns="ERM") <= delta).all(axis=None)
+# > ERM breaks it in more than half of the runs
+assert broken.loc[400_000, "ERM"] > 0.5
+# > On the left the bound is larger than the cost of any mistake
+assert weighted_risk.max() < 8 / 3 * np.log(22 / delta) / 100_000
+assert broken.loc[100_000, "ERM"] == 0
+# > even ERM has found the best threshold
+assert broken["ERM"].iloc[-1] < delta
+# > use less than a fifth of the bound. Even so, ERM exceeds it more than tenfold.
+assert worst.drop("ERM").max() < 0.2 < 10 < worst["ERM"]

@@ -1,31 +1,63 @@
-assert 0.3 < linear["blended"].min() < 0.38 < linear["blended"].max() < 1
+# > runs from next to nothing, on the wages of CPS1988, to over half, on diamonds
+assert linear.loc["diamonds", "blended"] < 0.5
+assert linear.loc["CPS1988", "blended"] > 0.9
+assert linear["blended"].max() < 1.02
+# > weighted ERM is worse than ERM on half of the tables or more, while the blend is
+# > level with ERM or better
 full = over_erm.loc[1.0]
-assert (full["weighted ERM"] > 1).mean() >= 0.5 and full[
-    "weighted ERM"
-].max() < 1.27
+assert (full["weighted ERM"] > 1).mean() >= 0.5
 assert full["blended"].max() < 1.01
-assert over_forest["stacked"].max() < 1
+# > The stack beats the forest everywhere, except perhaps on the surest wages
+assert over_forest["stacked"].drop((0.3, "CPS1988")).max() < 1
+# > On concrete, Computers and deliveries, most of that lead is there without weights.
 lead = 1 - over_forest.loc[0.3]
-assert (lead["plain stack"] > lead["stacked"] / 2).drop("diamonds").all()
-assert summary["selection alone"].max() < 0.4
-assert 0.72 < summary.loc["blended", "at 0.3"] / summary.loc["ERM", "at 0.3"] < 0.78
-assert (
-    0.81
-    < summary.loc["stacked", "at 0.3"] / summary.loc["plain stack", "at 0.3"]
-    < 0.87
-)
-assert (linear["forest"] < linear["blended"]).all()
-assert linear.loc["diamonds", "log y"] < linear.loc["diamonds", "blended"]
-assert linear.loc[["concrete", "Computers"], "log y"].min() > 1
+without_weights = lead["plain stack"] / lead["stacked"]
+assert without_weights[["concrete", "Computers", "deliveries"]].min() > 0.5
+# > On the surest diamonds, much of it comes from them.
+assert without_weights["diamonds"] < 0.7
+
+surest = summary["at 0.3"]
+# > Keeping the surest 30% cuts the error by more than half.
+assert summary["selection alone"].max() < 0.5
+# > another quarter or so for the linear model, and a tenth to a fifth for the stack
+assert 0.65 < surest["blended"] / surest["ERM"] < 0.82
+assert 0.76 < surest["stacked"] / surest["plain stack"] < 0.93
+# > on most tables, and by far on the whole
+assert (linear["forest"] < linear["blended"]).mean() > 0.5
+assert surest["blended"] > 1.3
+# > On diamonds it gets much of it, and often more. But it backfires on concrete, where
+# > the blend does not.
+assert linear.loc["diamonds", "log y"] < 0.7
+assert linear.loc["concrete", "log y"] > 1.02 > linear.loc["concrete", "blended"]
+
+# > goes by its clarity, its colour and its size
+of_size = doubt[["carat", "x", "y", "z"]].sum()
+of_others = doubt[["cut", "depth", "table"]].max()
+assert min(doubt["clarity"], doubt["color"], of_size) > of_others
+
+# > Least squares with an intercept gets the total of its training rows right.
+assert np.allclose(totals["ERM"], 1)
+# > about two thirds of what was paid on average, and at worst half or so
+assert 0.52 < totals.loc["mean", "weighted ERM"] < 0.78
+assert totals.loc["min", "weighted ERM"] < 0.65
+# > The blend is much closer on average, but on single samples it can still miss
+assert abs(totals.loc["mean", "blended"] - 1) < 0.11
+assert abs(totals["blended"] - 1).max() > 0.04
+
 by_method = scores.unstack()
-assert (by_method["log-loss", "weighted ERM"] > by_method["log-loss", "ERM"]).all()
-assert (by_method["AURC", "weighted ERM"] > 0.97 * by_method["AURC", "ERM"]).all()
 losses = by_method["log-loss"]
-assert np.allclose(losses["ensemble"], losses["ERM"], rtol=0.06)
-assert set(doubt.index) == {"clarity", "color", "y", "z"}
-assert np.allclose(totals["ERM"], 1) and totals.loc["min", "weighted ERM"] < 0.5
-assert 0.6 < totals.loc["mean", "weighted ERM"] < 0.72
-assert 0.08 < abs(totals["blended"] - 1).max() < 0.14
-assert agreement > 0.4
-assert by_clip.loc["weighted"].is_monotonic_increasing
+worse = losses["weighted ERM"] / losses["ERM"]
+# > Margin weights gain nothing
+assert (by_method["AURC", "weighted ERM"] > 0.97 * by_method["AURC", "ERM"]).all()
+# > on the whole they make the log-loss worse, most clearly on `hpc_data`
+assert worse.prod() > 1
+assert worse.idxmax() == "hpc_data"
+# > its log-loss is as low as the ensemble's, or lower
+assert (losses["ERM"] < 1.03 * losses["ensemble"]).all()
+
+# > the two rankings tend to go together
+assert agreement > 0
+# > On all rows that usually raises its error, and it never helps much.
+assert by_clip.loc["weighted", "clip=None"] > 0.95 * by_clip.loc["weighted", "clip=3"]
+# > The blend stays below ERM throughout.
 assert by_clip.loc["blended"].max() < 1

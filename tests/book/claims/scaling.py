@@ -1,1 +1,2 @@
+# > the result does not depend on where it runs
 assert np.allclose(model.predict(X), serial)

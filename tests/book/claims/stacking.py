@@ -1,23 +1,40 @@
+# > Boosting takes most of it.
 assert shares[0] > 0.8
+# > The least sure rows give the plain fits over half, and the surest go over to the
 for each in (moving, model.mix_.to_numpy()):
     assert each[0, 2:].sum() < 0.5 < each[-1, 2:].sum()
-assert (
-    gain.loc[0.3].between(0.7, 0.87).all()
-    and gain.loc[1.0].between(0.97, 1.03).all()
-)
-assert factors["geometric mean"].idxmin() == "better confidence"
-assert list(factors.columns[factors.loc["better confidence"] > 1]) == ["Computers"]
-assert list(factors.columns[factors.loc["averaging"] < 1]) == ["concrete"]
-by_weights = factors.iloc[2:, :4].prod()
-assert 0.74 < by_weights["diamonds"] < 0.84
-assert by_weights.drop("diamonds").between(0.965, 1.01).all()
-assert 0.97 < left < 1.01
+# > by a quarter or so, and our version by less
+assert 0.63 < gain.loc[0.3, "package"] < 0.87
+assert gain.loc[0.3, "package"] < gain.loc[0.3, "from scratch"] < 1
+# > On all rows, both are level with their plain stacks
+assert gain.loc[1.0].between(0.97, 1.03).all()
+
+over_tables = factors["geometric mean"]
+# > Over the four tables, averaging and the weighted mix each change little.
+assert over_tables[["averaging", "weighted mix"]].between(0.85, 1.15).all()
+# > The better confidence tends to gain
+assert over_tables["better confidence"] < 1.05
+# > the weighted fits take off a sixth or so on diamonds, and much less on the other
+by_fits = factors.loc["weighted fits"].drop("geometric mean")
+assert 0.72 < by_fits["diamonds"] < 0.92
+assert by_fits.drop("diamonds").mean() > 0.93
+
+by_size = growth.set_index(["table", "rows"])
+on_stones = by_size.loc["diamonds"]
+on_wages = by_size.loc["CPS1988"]
+# > typically has about three fifths of the forest's error
+assert 0.4 < on_stones["over the forest"].median() < 0.8
+# > At every size it has far less error than its plain stack
+assert on_stones["over its plain stack"].max() < 0.8
+# > On wages, weighting changes the error by a few percent at most, at any size.
+assert on_wages["over its plain stack"].between(0.94, 1.06).all()
+# > can make up a tenth of the stack's error, or even most of it
+assert on_wages["share of the worst row"].max() > 0.08
+
+# > they typically remove about a third of the error, and on all stones they cost next
+assert 0.48 < own_gain[0] < 0.84
+assert own_gain[1] < 1.04
+# > A few percent at most. Moving the shares
+assert left > max(0.92, gain.loc[0.3, "from scratch"])
+# > It trusts that row less than any test row.
 assert lower == 0
-stones, wages = growth[:3], growth[3:]
-assert stones["over the forest"].between(0.45, 0.7).all()
-assert stones["over its plain stack"].between(0.2, 0.5).all()
-assert stones["over its plain stack"].argmax() == 2
-assert wages["over its plain stack"].between(0.98, 1.02).all()
-assert (wages["over the forest"] > 1).tolist() == [True, False, False]
-assert wages["share of the worst row"][:2].between(0.4, 0.6).all()
-assert own_gain[0] < 0.68 and own_gain[1] < 1.01

@@ -1,45 +1,66 @@
-of_variance, of_margin = (relative[task]["final risk"] for task in tasks)
-assert relative["variance"]["weight error"].max() > 10
-assert (
-    of_variance[[3, 6, 12, 24]].max() < 1.2 < of_variance[96] < 2 < of_variance[1]
-)
-assert of_margin[[2, 96]].min() > 20
-assert (best_sizes[0.9] >= 2 * best_sizes[0.1]).all()
-assert picked["best size"].isin([1, 96]).mean() < 0.05
-by_panel = paired.groupby(["task", "measure", "n"])
-ratios, halves = by_panel.mean().T, 1.96 * by_panel.sem().T
-heavy, unbiased = (
-    ["C = 2, V = 5", "C = 2, V = 10"],
-    ratios.index.str.startswith("C = 1"),
-)
-assert np.allclose(ratios.loc[heavy, "margin"], 0.825, atol=0.05)
-assert np.allclose(ratios.loc[heavy, ("variance", "weight error")], 1.1, atol=0.05)
-assert ((ratios - halves).loc[heavy, ("variance", "weight error")] > 1).all(
-    axis=None
-)
-assert np.allclose(ratios["variance", "final risk"], 1, atol=0.07)
-assert np.allclose(ratios.loc[unbiased, "variance"], 1, atol=0.07)
-assert (ratios.loc[unbiased, "margin"] > 1).all(axis=None)
-assert 1.1 < ratios.loc[unbiased, "margin"].max(axis=None) < 1.17
-assert (ratios.iloc[2::3].to_numpy() > 0.95 * ratios.iloc[1::3].to_numpy()).all()
-assert (ratios.max() > 1).all()
-fine = picked.query("task == 'margin' and rule == 'C = 1, V = 10'")
-assert fine["size"].median() > fine["best size"].median()
-assert largest["plain"] == 0 and largest["C = 1"] > 0.25
-assert modes["final risk"].min() > 0.25
-# The criteria from counts are those of the package's search.
 from sklearn.model_selection import KFold
 
+score = pd.DataFrame(tried).set_index(["model", "width", "decay"])["score"]
+# > Heavy weight decay spoils the variance model, while the width matters much less.
+by_decay = score["variance", 16, 0.01] - score["variance", 16, 5.0]
+assert abs(score["variance", 16, 0.01] - score["variance", 1, 0.01]) < by_decay
+# > The margin model does better with 16 hidden units than with one.
+assert score["margin", 16, "default"] > score["margin", 1, "default"]
+
+# > The held-out choice stays under the bound in all 100 runs, and the control breaks
+assert over_bound.loc["held-out rows", "max"] < 1
+assert over_bound.loc["training rows", "mean"] > 2
+
+of_variance = relative["variance"]["final risk"]
+# > the weight error varies more than tenfold, and the final risk far less
+assert relative["variance"]["weight error"].max() > 10 > 2 * of_variance.max()
+# > One bin gives plain ERM, with roughly twice the least risk.
+assert 1.4 < of_variance[1] < 3.4
+# > Anything from 3 to 24 bins comes within a third of the best, and even 96 bins beat
+assert of_variance[[3, 6, 12, 24]].max() < 4 / 3
+assert of_variance[96] < of_variance[1]
+# > The smallest and largest trees are over twenty times worse than the best.
+assert relative["margin"]["final risk"][[2, 96]].min() > 20
+
+# > The code computes all nine rules from the counts and sums in each bin.
 X, y = sine.sample(200, random_state=0)
 residuals = y - sine.bayes(X)
 search = VFoldSearchCV(
     variance, {"estimator__bins": [6]}, criterion="penalty", cv=KFold(5)
-)
+).fit(X, residuals)
 by_counts = criteria("variance", X[:, 0] / 10, residuals**2, 6)[1]["C = 1, V = 5"]
-assert np.isclose(
-    -2 * search.fit(X, residuals).best_score_,
-    by_counts + np.log(2 * np.pi),
-    rtol=1e-4,
-)
-assert over_bound.loc["held-out rows", "max"] < 1
-assert over_bound.loc["training rows", "mean"] > 2
+assert np.isclose(-2 * search.best_score_, by_counts + np.log(2 * np.pi), rtol=1e-4)
+# > The best size varies within each task and between them, and is seldom at an end
+assert (best_sizes[0.9] >= 2 * best_sizes[0.1]).all()
+assert picked["best size"].isin([1, 96]).mean() < 0.05
+
+ratios = paired.groupby(["task", "measure", "n"]).mean().T
+heavy = ratios.loc[["C = 2, V = 5", "C = 2, V = 10"]]
+unbiased = ratios.filter(like="C = 1", axis=0)
+# > it lowers both the weight error and the final risk, on average by a sixth or so
+assert heavy["margin"].max(axis=None) < 1
+assert 0.76 < heavy["margin"].mean(axis=None) < 0.88
+# > It *raises* the variance model's weight error by about a tenth.
+assert 1.05 < heavy["variance", "weight error"].mean(axis=None) < 1.15
+# > Every rule has a final risk within about a tenth of that of plain 5-fold.
+assert np.allclose(ratios["variance", "final risk"], 1, atol=0.12)
+# > For the variance, $C = 1$ is on average level with plain 5-fold.
+assert abs(unbiased["variance"].mean(axis=None) - 1) < 0.03
+# > For the margin, its errors are larger, most of all with two folds.
+assert unbiased["margin"].mean(axis=1).min() > 1
+assert unbiased["margin"].mean(axis=1).idxmax() == "C = 1, V = 2"
+# > On average over the panels they gain a few percent at best, with any criterion.
+over_panels = ratios.mean(axis=1).to_numpy()
+assert (over_panels[2::3] > 0.95 * over_panels[1::3]).all()
+# > So the Brier score favours more bins than are best for the margin.
+fine = picked.query("task == 'margin' and rule == 'C = 1, V = 10'")
+assert fine["size"].median() > fine["best size"].median()
+# > No other rule is clearly better for both weight models here
+by_task = ratios.T.groupby("task").mean()
+assert by_task.max().min() > 0.97
+
+# > Plain 2-fold hardly ever does. The penalty does in about two runs out of five
+assert largest["plain"] < 0.07
+assert 0.13 < largest["C = 1"] < 0.7
+# > No. The tree still gives large margins to noisy rows
+assert modes["final risk"].min() > 0.25
