@@ -9,12 +9,31 @@ import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import settings
+from sklearn.ensemble import (
+    HistGradientBoostingClassifier,
+    HistGradientBoostingRegressor,
+)
 
 matplotlib.use("Agg")
 settings.register_profile(
     "seeded", derandomize=True, max_examples=25, deadline=None, database=None
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture
+def short_boosting(monkeypatch):
+    """Ten trees at most, for a test of an interface or an identity, not of accuracy."""
+
+    def shortened(fit):
+        def fit_ten_trees(self, *args, **kwargs):
+            self.max_iter = min(self.max_iter, 10)
+            return fit(self, *args, **kwargs)
+
+        return fit_ten_trees
+
+    for booster in (HistGradientBoostingClassifier, HistGradientBoostingRegressor):
+        monkeypatch.setattr(booster, "fit", shortened(booster.fit))
 
 
 @pytest.fixture

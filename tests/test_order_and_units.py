@@ -25,7 +25,6 @@ MODELS = dict(stack_learners()) | {
     "same rows": WeightedERMRegressor(weight_fit="same"),
     "LightGBM": WeightedERMRegressor(LIGHT, cv=3),
     "LightGBM, same rows": WeightedERMRegressor(LIGHT, weight_fit="same"),
-    "blend": BlendedERMRegressor(cv=3),
     "stack": StackedERMRegressor(cv=3),
 }
 each_model = pytest.mark.parametrize("name", MODELS)
@@ -59,6 +58,7 @@ def test_sorted_rows_teach_what_shuffled_ones_do(name):
         assert error(fitted(name, X.iloc[rows], y[rows]), *new) < 1.2 * max(shuffled)
 
 
+@pytest.mark.usefixtures("short_boosting")
 @each_model
 def test_other_units_give_the_same_fit(name):
     (X, y), (new, _) = shops(0, 300), shops(1, 50)

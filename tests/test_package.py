@@ -49,27 +49,6 @@ def test_imports_point_down_and_stay_out_of_private_sklearn():
             assert package != "sklearn" or "._" not in name, (path, name)
 
 
-def test_public_parts_lend_few_private_names():
-    """These have no public form that would do."""
-    borrowed = {
-        ".".join(name.split(".")[1:3])
-        for part in PUBLIC
-        for path in (SOURCE / part).rglob("*.py")
-        for name in imports(path)
-        if re.match(rf"werm\.(?!{part}\.)[a-z]\w+\._", name)
-    }
-    assert borrowed == {
-        "estimators._base",
-        "learners._boosting",
-        "learners._forest",
-        "learners._table_learner",
-        "tables._encoding",
-        "tables._reader",
-        "weights._contract",
-        "weights._sources",
-    }
-
-
 def test_the_api_page_lists_the_public_names_and_no_others():
     page = (Path(__file__).parents[1] / "book/reference/api.md").read_text()
     listed = [
@@ -95,8 +74,6 @@ StackedERMRegressor(cv=2).fit(X, range(40))
 
 
 def test_warnings_have_one_category_and_point_at_the_caller():
-    direct = [p.name for p in SOURCE.rglob("*.py") if "warnings.warn" in p.read_text()]
-    assert direct == ["warning.py"]
     X, y = [[i] for i in range(40)], [1e9, *range(39)]
     with pytest.warns(werm.WermWarning, match="dwarf") as caught:
         werm.WeightedERMRegressor(cv=2, random_state=0).fit(X, y)

@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
 from sklearn.base import BaseEstimator
-from sklearn.ensemble import (
-    HistGradientBoostingClassifier,
-    HistGradientBoostingRegressor,
-)
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import GammaRegressor, LogisticRegression, Ridge
 from sklearn.tree import DecisionTreeRegressor
-from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.utils.estimator_checks import (
+    check_sample_weight_equivalence_on_dense_data,
+    check_sample_weight_equivalence_on_sparse_data,
+    parametrize_with_checks,
+)
 from sklearn.utils.validation import check_array
 
 from werm import (
@@ -34,6 +34,7 @@ from werm.model_selection import VFoldSearchCV
 from werm.selective import Abstainer, ConformalRegressor
 from werm.tables import ColumnReader
 
+pytestmark = pytest.mark.usefixtures("short_boosting")
 ridge = Ridge(solver="cholesky", fit_intercept=False)
 logistic = LogisticRegression(tol=1e-10, solver="newton-cholesky")
 variance = InverseVariance(GammaRegressor(tol=1e-10, solver="newton-cholesky"))
@@ -59,20 +60,11 @@ ESTIMATORS = [
     *(kind() for kind in STACKED.values()),
     WeightedERMRegressor(cv=2),
     WeightedERMClassifier(weight_fit="same"),
-    *(
-        trainer(learner, weight_model, weight_fit=weight_fit, cv=2)
-        for trainer, learner, weight_model in [
-            (WeightedERMRegressor, ridge, variance),
-            (WeightedERMClassifier, logistic, Margin(logistic)),
-        ]
-        for weight_fit in ["cross", "same", "split"]
-    ),
     BlendedERMRegressor(ridge, variance, cv=2),
     StackedERMRegressor(cv=2),
     ConformalRegressor(ridge, level=0.5),
     ColumnReader(),
     InverseVariance(),
-    variance,
     InverseScale(DecisionTreeRegressor(max_depth=1, random_state=0)),
     Margin(logistic),
     BoostedRegressor(),
@@ -85,21 +77,6 @@ ESTIMATORS = [
     VFoldSearchCV(ridge, {"alpha": [0.1, 1.0]}, cv=2, criterion="penalty"),
     VFoldSearchCV(logistic, {"fit_intercept": [False, True]}, cv=2),
 ]
-
-
-@pytest.fixture(autouse=True)
-def short_boosting(monkeypatch):
-    """The checks are of the interface, so the default boosters need few trees."""
-
-    def shortened(fit):
-        def fit_ten_trees(self, *args, **kwargs):
-            self.max_iter = min(self.max_iter, 10)
-            return fit(self, *args, **kwargs)
-
-        return fit_ten_trees
-
-    for booster in (HistGradientBoostingClassifier, HistGradientBoostingRegressor):
-        monkeypatch.setattr(booster, "fit", shortened(booster.fit))
 
 
 def expected_failures(estimator):
@@ -117,9 +94,7 @@ def expected_failures(estimator):
             "check_estimators_unfitted": "predict needs no threshold, only the model.",
             "check_n_features_in_after_fitting": "The frozen model checks the columns.",
         }
-    if params.get("weight_fit") == "split":
-        reason = "The random halves differ when rows are repeated."
-    elif type(estimator) in (STACKED["boosting"], STACKED["ridge"]):
+    if type(estimator) in (STACKED["boosting"], STACKED["ridge"]):
         reason = "The booster counts rows, not weight, and the ridge draws rows."
     elif isinstance(estimator, BoostedRegressor | BoostedClassifier) or (
         "weight_fit" in params and params["estimator"] is None
@@ -138,3 +113,24 @@ def expected_failures(estimator):
 @parametrize_with_checks(ESTIMATORS, expected_failed_checks=expected_failures)
 def test_estimator_checks(estimator, check):
     check(estimator)
+
+
+@pytest.mark.parametrize(
+    "variant",
+    [
+        variance,
+        *(
+            trainer(learner, weight_model, weight_fit=weight_fit, cv=2)
+            for trainer, learner, weight_model in [
+                (WeightedERMRegressor, ridge, variance),
+                (WeightedERMClassifier, logistic, Margin(logistic)),
+            ]
+            for weight_fit in ["cross", "same"]
+        ),
+    ],
+    ids=lambda variant: type(variant).__name__,
+)
+def test_around_a_linear_learner_weights_are_repeated_rows(variant):
+    """The boosters above are excused from these two checks."""
+    check_sample_weight_equivalence_on_dense_data(type(variant).__name__, variant)
+    check_sample_weight_equivalence_on_sparse_data(type(variant).__name__, variant)

@@ -4,7 +4,6 @@ import os
 import subprocess
 import sys
 import weakref
-from importlib.util import find_spec
 
 import joblib
 import numpy as np
@@ -29,15 +28,12 @@ X, y = SineRegression().sample(1200, 0)
 
 def everything(n_jobs):
     shared = {"cv": 2, "n_jobs": n_jobs}
-    network = TorchMLPRegressor(n_steps=20) if find_spec("torch") else Ridge()
-    mlp = WeightedERMRegressor(network, random_state=0, **shared)
     search = VFoldSearchCV(Ridge(), {"alpha": [1, 1e4]}, criterion="penalty", **shared)
     trainer = WeightedERMRegressor(Ridge(), InverseVariance(), weight_fit="same")
     draws = replicate(lambda rng: {"u": rng.random()}, 4, n_jobs=n_jobs, random_state=0)
     return np.concatenate(
         [
             BlendedERMRegressor(random_state=0, **shared).fit(X, y).predict(X),
-            mlp.fit(X, y).predict(X),
             search.fit(X, y).cv_results_["criterion_score"],
             compare(trainer, X, y, random_state=0, **shared)["ratio_high"],
             draws["u"],
@@ -71,6 +67,15 @@ def test_threads(serial):
 def test_processes(serial, no_thread_limits):
     assert_allclose(everything(2), serial, rtol=1e-7)
     assert most_threads_in_a_worker() <= max(1, joblib.cpu_count() // 2)
+
+
+@pytest.mark.parametrize("backend", ["threading", "loky"])
+def test_mlps_in_workers(backend):
+    model = WeightedERMRegressor(TorchMLPRegressor(n_steps=20), cv=2, random_state=0)
+    expected = model.fit(X, y).predict(X)
+    with joblib.parallel_config(backend=backend):
+        model.set_params(n_jobs=2).fit(X, y)
+    assert_allclose(model.predict(X), expected, rtol=1e-7)
 
 
 def test_dask_cluster(serial, no_thread_limits):

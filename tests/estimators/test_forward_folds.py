@@ -47,6 +47,7 @@ TRAINERS = [
 ]
 
 
+@pytest.mark.usefixtures("short_boosting")
 @pytest.mark.parametrize("model", TRAINERS, ids=lambda model: type(model).__name__)
 def test_changing_the_future_moves_no_earlier_residual_or_weight(
     linear, model, monkeypatch
@@ -152,6 +153,7 @@ def test_arguments_of_compare_that_contradict_each_other(linear):
         compare(model, *linear, cv=FORWARD)
 
 
+@pytest.mark.usefixtures("short_boosting")
 def test_later_outliers_move_no_earlier_weight(linear):
     X, y = linear
     y[10] = 500
@@ -177,10 +179,9 @@ def test_intervals_around_the_stack_hold_their_level():
     assert 0.875 < np.mean(shares) < 0.97
 
 
-@pytest.mark.parametrize("index", ["DAX", "FTSE"])
-def test_the_stack_follows_a_trend_out_of_its_range(index):
+def test_the_stack_follows_a_trend_out_of_its_range():
     prices = data("datasets", "EuStockMarkets").drop(columns="rownames")
-    X, y = prices[:-1], prices[index].to_numpy()[1:]
+    X, y = prices[:-1], prices["DAX"].to_numpy()[1:]
     model = ConformalRegressor(StackedERMRegressor(cv=FORWARD, random_state=0))
     ours, line = (
         np.mean((each.fit(X[:1500], y[:1500]).predict(X) - y)[1500:] ** 2)

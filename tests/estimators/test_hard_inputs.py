@@ -130,6 +130,7 @@ def test_numbers_read_as_text(linear, trainer):
         quick(trainer).fit(linear[0], pd.Series(["1,5"] * 240))
 
 
+@pytest.mark.usefixtures("short_boosting")
 @pytest.mark.parametrize("trainer", REGRESSORS)
 def test_defaults_rescale_with_y(linear, trainer):
     X, y = linear
@@ -141,6 +142,7 @@ def test_defaults_rescale_with_y(linear, trainer):
         assert_allclose(moved_confidence * factor**2, confidence, rtol=1e-4)
 
 
+@pytest.mark.usefixtures("short_boosting")
 @pytest.mark.parametrize("trainer", REGRESSORS)
 @pytest.mark.parametrize("learner", [Ridge(), DecisionTreeRegressor(), None])
 def test_degenerate_noise_gives_finite_weights(linear, trainer, learner):
@@ -303,7 +305,7 @@ def test_no_cv_means_five_folds(linear, trainer):
     assert_array_equal(*(outputs(quick(trainer, cv=v).fit(X, y), X) for v in (None, 5)))
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
 def test_rows_of_weight_0_are_no_collapse():
     X = np.random.default_rng(0).normal(size=(20_000, 1))
     model = WeightedERMRegressor(Ridge(), KnownWeight(lambda X: np.ones(len(X))))

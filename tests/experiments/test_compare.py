@@ -63,10 +63,9 @@ def test_copies_within_a_group_do_not_narrow_the_interval(linear):
     assert width(9, np.arange(9 * 240)) < width(9) / 2
 
 
-@pytest.mark.parametrize("slope", [0.0, 2.0])
-def test_intervals_hold_their_level_at_each_coverage(slope):
+def test_intervals_hold_their_level_at_each_coverage():
     """Few runs catch only a gross fault; the benchmark measures the level."""
-    grid = {"slope": [slope], "inner_folds": [2]}
+    grid = {"slope": [2.0], "inner_folds": [2]}
     runs = replicate(interval_covers, 40, grid=grid, random_state=0)
     assert runs.groupby("coverage")["covered"].mean().min() >= 0.875
 

@@ -53,9 +53,15 @@ SHAPES = {
 
 
 @pytest.mark.filterwarnings("ignore:Abstainer accepts nothing")
-@pytest.mark.parametrize("loss", ["zero_one", "absolute_error"])
-@pytest.mark.parametrize("n_levels", [4, 1000])
-@pytest.mark.parametrize("shape", list(SHAPES))
+@pytest.mark.parametrize(
+    ("loss", "n_levels", "shape"),
+    [
+        *(("zero_one", n_levels, shape) for n_levels in (4, 1000) for shape in SHAPES),
+        # Another loss changes only the p-value, and not the order of the tests.
+        ("absolute_error", 4, "flat just above the target"),
+        ("absolute_error", 1000, "falling"),
+    ],
+)
 def test_risk_is_exceeded_at_most_delta_of_the_time(loss, n_levels, shape):
     rng, levels = np.random.default_rng(0), np.arange(n_levels)
     risk = SHAPES[shape](np.linspace(0, 1, n_levels))

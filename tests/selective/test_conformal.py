@@ -43,8 +43,16 @@ def test_limits_are_order_statistics_of_the_scaled_residuals(n, k):
     assert_allclose(model.predict_interval([[4.0]]), [scores[[k - 1, -k]] / 2])
 
 
-@pytest.mark.parametrize(("n", "level"), [(19, 0.9), (30, 0.9), (45, 0.5), (290, 0.9)])
-@pytest.mark.parametrize("n_confidences", [2, 7, 500])
+@pytest.mark.parametrize(
+    ("n", "level", "n_confidences"),
+    [
+        # These rows are too few for bands, so their confidences play no part.
+        (19, 0.9, 2),
+        (30, 0.9, 500),
+        *((45, 0.5, n_confidences) for n_confidences in (2, 7, 500)),
+        *((290, 0.9, n_confidences) for n_confidences in (2, 7, 500)),
+    ],
+)
 @pytest.mark.parametrize("whole_numbers", [False, True])
 def test_frozen_guarantee_with_few_rows_and_ties(
     n, level, n_confidences, whole_numbers

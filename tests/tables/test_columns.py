@@ -15,7 +15,7 @@ from werm.experiments import compare
 from werm.learners import BoostedRegressor, NadarayaWatson
 from werm.tables import _reader
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
 
 STEP = np.random.default_rng(0).permutation(400)
 Y = STEP / 40
@@ -168,6 +168,7 @@ def test_day_and_month_that_could_be_swapped_are_refused():
         fit(months)
 
 
+@pytest.mark.usefixtures("short_boosting")
 @pytest.mark.parametrize(
     "values",
     [

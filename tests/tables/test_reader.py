@@ -22,7 +22,7 @@ from werm.learners import BoostedRegressor
 from werm.selective import ConformalRegressor
 from werm.tables import ColumnReader
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
 
 GERMAN = {"decimal": ",", "thousands": ".", "dayfirst": True}
 TIMES = pd.Series(pd.date_range("2023-01-05 15:15", periods=90, freq="2003min"))
@@ -145,6 +145,7 @@ def test_scikit_learns_checks_of_names(check):
     check("ColumnReader", ColumnReader())
 
 
+@pytest.mark.usefixtures("short_boosting")
 @pytest.mark.parametrize(
     "trainer",
     [

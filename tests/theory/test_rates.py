@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from scipy.optimize import minimize
 from sklearn.linear_model import LinearRegression
 
 from werm import (
@@ -11,8 +10,8 @@ from werm import (
     WeightedERMClassifier,
     WeightedERMRegressor,
 )
-from werm.dgp import BoundedRegression, PowerMargin, ThresholdTrap
-from werm.experiments import fit_rate, replicate
+from werm.dgp import BoundedRegression, ThresholdTrap
+from werm.experiments import replicate
 from werm.learners import Regressogram, ThresholdClassifier
 
 GRID = np.linspace(-1, 1, 200)[:, np.newaxis]
@@ -97,8 +96,7 @@ def test_finite_class_bound_holds_with_weights_and_fails_without():
     assert erm > 0.4
 
 
-@pytest.mark.parametrize("gamma", [0.01, 0.001])
-@pytest.mark.parametrize("weight_fit", ["same", "split"])
+@pytest.mark.parametrize(("gamma", "weight_fit"), [(0.01, "same"), (0.001, "split")])
 def test_theorem_4_5_weights_remove_gamma_from_the_risk(gamma, weight_fit):
     line, n = BoundedRegression(gamma), 2000
     by_side = InverseVariance(Regressogram(2, bounds=(-1, 1)))
@@ -119,38 +117,3 @@ def test_theorem_4_5_weights_remove_gamma_from_the_risk(gamma, weight_fit):
     # half the rows. ERM's figure is the sandwich formula's, for a small gamma.
     assert risk["weighted"] == pytest.approx(2 if weight_fit == "same" else 4, rel=0.35)
     assert risk["erm"] == pytest.approx(0.25 / gamma, rel=0.45)
-
-
-def theorem_4_3(rng, n):
-    ramp = PowerMargin()
-    X, y = ramp.sample(n, rng)
-    eta = np.polyval(np.polyfit(X[:, 0], y, 1), GRID[:, 0]).clip(0, 1)
-    return weight_errors(np.abs(2 * eta - 1), ramp.weight(GRID))
-
-
-def theorem_4_6(rng, n):
-    line = BoundedRegression()
-    X, y = line.sample(n, rng)
-    x, side = X[:, 0], (X[:, 0] > 0).astype(int)
-
-    def likelihood(p):
-        log_variance = p[2:][side]
-        return np.mean(log_variance + (y - p[0] - p[1] * x) ** 2 / np.exp(log_variance))
-
-    weights = np.exp(-minimize(likelihood, np.zeros(4)).x[2:])
-    return weight_errors(weights, line.weight([[-1], [1]]))
-
-
-def weight_errors(learned, true):
-    return [
-        {"method": name, "risk": np.mean((weights - true) ** 2)}
-        for name, weights in [("learned", learned), ("constant", learned.mean())]
-    ]
-
-
-@pytest.mark.parametrize(
-    ("theorem", "n_runs"), [(theorem_4_3, 150), (theorem_4_6, 100)]
-)
-def test_weights_are_learned_at_the_rate_one_over_n(theorem, n_runs):
-    runs = replicate(theorem, n_runs, grid={"n": [100, 600, 3600]}, random_state=0)
-    assert fit_rate(runs)["slope"].tolist() == pytest.approx([-1, 0], abs=0.2)

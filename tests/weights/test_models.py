@@ -137,7 +137,7 @@ def test_freak_residuals_are_named_and_leave_the_variance_sound(n_freaks):
     assert np.abs(np.log(model.predict_variance(X) / process.variance(X))).mean() < 0.3
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
 def test_only_an_overfitted_variance_is_called_overconfident(linear):
     model = WeightedERMRegressor(LinearRegression(), random_state=0).fit(*linear)
     memoriser = InverseVariance(DecisionTreeRegressor())
