@@ -1,4 +1,5 @@
 # > The package runs both steps in one call
+model.set_params(random_state=0).fit(X, y)  # the experiment has refitted it
 assert np.allclose(model.estimator_.coef_, weighted.coef_)
 
 moved = pd.DataFrame(by_rate)

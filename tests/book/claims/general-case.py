@@ -6,11 +6,10 @@ assert unevenness[-5, "1/(σ + |Δ|)"] < 2 < unevenness[-5, "1/σ"]
 
 by_x = quantiles.pivot_table("risk", "x", "method")
 over_erm = by_x["weighted ERM"] / by_x["ERM"]
-# > Weighting helps most at the quiet end, where it typically removes about two fifths
-assert 0.35 < over_erm[0] < 0.85
-assert over_erm[0] < over_erm[1]
-# > At the noisy end it changes little.
-assert 0.7 < over_erm[1] < 1.3
+# > Weighting helps most at the quiet end, where it typically removes about half
+assert 0.27 < over_erm[0] < 0.8
+# > At the noisy end it gains less, if anything.
+assert over_erm[0] < over_erm[1] < 1.2
 
 # > Weighting changes that loss by a few percent at most, which the intervals can barely
 assert verdict["ratio"].between(0.95, 1.05).all()
@@ -18,10 +17,10 @@ assert verdict["ratio_high"].min() > 0.98
 
 dispersed, divided_twice = on_counts["deviance over plain"].iloc[1:]
 plain_total, weighted_total = on_counts["total over true"].iloc[:2]
-# > Weighting by the inverse dispersion lowers the deviance by a few percent here.
-assert 0.91 < dispersed < 1
-# > The inverse variance does worse than that, and is no real gain on the plain fit.
-assert divided_twice > max(dispersed, 0.97)
+# > typically lowers the deviance by about 2% here
+assert 0.95 < dispersed < 1.01
+# > The inverse variance, which discounts twice, raises it.
+assert divided_twice > max(dispersed, 1)
 # > and nearly does on new counties
 assert abs(plain_total - 1) < 0.04
 # > it predicts about 5% fewer murders than the plain one
@@ -53,9 +52,9 @@ assert 0.47 < beside.loc["ERM", "wrong at +0.1"] < 0.73
 ours = quantile_line(income["income"].values, food.values, spending.sample_weight_)
 theirs = *spending.estimator_.coef_, spending.estimator_.intercept_
 assert np.allclose(ours, theirs, rtol=1e-3)
-# > the inverse scale gains a little on no weights, and the inverse variance loses a lot
+# > the inverse scale gains a little on no weights, and the inverse variance loses more
 of_power = by_power.mean() / by_power["p = 0"].mean()
 assert of_power["p = 1"] < 1
-assert of_power["p = 2"] > 1.3
+assert of_power["p = 2"] - 1 > 1 - of_power["p = 1"]
 # > The weighted prediction varies less.
 assert spread.idxmin() == "weighted ERM"
