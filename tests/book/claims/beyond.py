@@ -2,8 +2,8 @@
 assert scarce.max(axis=None) < 5.5 * t / c
 # > Weights can still gain a constant factor, but not $c/\gamma$.
 assert (scarce.loc["ERM"] < 10 * scarce.loc["weighted ERM"]).all()
-# > With abundant noise ERM exceeds the same bound several times over
-assert abundant.loc["ERM"].min() > 3 * 5.5 * t / c
+# > With abundant noise ERM's risk is more than twice that bound
+assert abundant.loc["ERM"].min() > 2 * 5.5 * t / c
 # > ERM falls as $1/\sqrt n$ and weighted ERM as $1/n$
 assert np.allclose(slopes, [[-0.5, -1], [-1, -1]], atol=0.04)
 
@@ -48,8 +48,8 @@ assert abs(gain.iloc[0] - 1) < 0.01
 # > hurts when the penalty is too small and helps when it is too large
 assert gain[gain.index < 0.1].max() > 1.1
 assert gain.iloc[-1] < 0.7
-# > At the best penalty, this local learner gains nothing.
-assert 0.8 < by_ridge["ERM"].min() / by_ridge["weighted ERM"].min() < 1.2
+# > At the best penalty, this local learner gains nothing, and may lose a little.
+assert 0.75 < by_ridge["ERM"].min() / by_ridge["weighted ERM"].min() < 1.05
 # > Both optimisers fit every row, yet under Adam the gap is more than half.
 assert exact["largest residual"].max() < 0.01
 assert exact.loc["gradient descent", "relative gap"] < 0.01

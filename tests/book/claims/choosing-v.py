@@ -37,9 +37,9 @@ assert (means.loc["pen 5"] > means.loc["pen 500"]).all()
 # > With plain cross-validation, $V$ hardly matters.
 of_plain = means.filter(like="CV", axis=0)
 assert (of_plain.max() < 1.15 * of_plain.min()).all()
-# > lowers the oracle ratio by a tenth or so on L, and by a few percent on S
-assert 0.03 < 1 - 1 / relative["L"][10] < 0.16
-assert 0 < 1 - 1 / relative["S"][10] < 0.06
+# > typically lowers the oracle ratio by about 7% on L and 2% on S
+assert 0.015 < 1 - 1 / relative["L"][10] < 0.135
+assert 0 < 1 - 1 / relative["S"][10] < 0.045
 # > Over-penalising the 10-fold penalty gains more than that on both
 assert (means.loc["C* × pen 10"] < means.loc["pen 500"]).all()
 

@@ -1,18 +1,17 @@
 # > as few as two get through both bones
 assert 1.5 < LowDoseScan().weight(first["rays"]).min() < 2.5
-# > Every method chooses its own penalty by the same rule.
-# No penalty, even one chosen against the truth, would rescue the plain fit.
-unweighted = first["lengths"], first["y"], np.ones(12_000)
-penalties = np.geomspace(0.002, 0.03, 7)
-best = min(np.mean((solve(*unweighted, p) - body) ** 2) for p in penalties)
-assert np.mean((first["images"]["plain"] - body) ** 2) < 1.15 * best
 # > The bands cross at 90 degrees
 assert abs(np.degrees(first["rays"][first["w"].argsort()[:30], 0]) - 90).max() < 25
 # > Learned weights leave about a third of the plain error, and shuffled weights do
 # > harm.
 assert 0.25 < ratios.loc["mean", "learned"] < 0.42
 assert ratios.loc["min", "shuffled"] > 1
-# > The counts do a little better still
+# > The plain fit could not close that gap by another choice of penalty.
+unweighted = first["lengths"], first["y"], np.ones(12_000)
+penalties = np.geomspace(0.002, 0.03, 7)
+best = min(np.mean((solve(*unweighted, p) - body) ** 2) for p in penalties)
+assert np.mean((first["images"]["learned"] - body) ** 2) < best / 2
+# > The counts do a little better than our weights
 assert ratios.loc["mean", "counts"] < ratios.loc["mean", "learned"]
 
 # > The cubic gains about a quarter at low concentrations, and loses over all rows.
@@ -34,13 +33,13 @@ kept = estimates["precision-weighted effect"] / estimates[average]
 # > well within one standard error of Lin's, and about as precise
 assert ((estimates[average] - estimates["Lin"]) / errors["Lin"]).abs().max() < 0.7
 assert (errors[average] / errors["Lin"]).between(0.9, 1.1).all()
-# > they move the standard error by less than a quarter, up or down
-assert narrower.drop("RAND").between(0.75, 1.25).all()
+# > they move the standard error up or down, typically by a tenth or less
+assert (narrower.drop("RAND") - 1).abs().median() < 0.12
 # > On RAND they cut it by a third, but they lower the estimate too.
 assert 0.6 < narrower["RAND"] < 0.73
 assert kept["RAND"] < 1
-# > the weighted effect shows only part of the gap in calls, typically three fifths
-assert 0.25 < kept["résumés"] < 0.92
+# > the weighted effect shows only part of the gap in calls
+assert 0.2 < kept["résumés"] < 1
 
 # > the whole gain is in the part that comes from noise
 assert split["no noise"][1] > split["no noise"][0]

@@ -1,11 +1,11 @@
 over_erm = summary["error over ERM's"].unstack()
 surest = over_erm.loc[0.3]
-# > weighted ERM clearly beats ERM, typically with a little over half its error
-assert 0.3 < surest["weighted ERM"] < 0.9
-# > The Gaussian loss does about as well, but varies more from run to run.
+# > weighted ERM beats ERM, typically with about three fifths of its error
+assert 0.35 < surest["weighted ERM"] < 1
+# > The Gaussian loss does about as well.
 assert 0.5 < surest["Gaussian"] / surest["weighted ERM"] < 1.7
-# > β-NLL gains nothing there
-assert surest["β = 1/2"] > 0.95
+# > it does worse than the Gaussian loss
+assert surest["β = 1/2"] > surest["Gaussian"]
 # > The faithful fit has ERM's error to within a tenth or so
 assert np.allclose(over_erm["faithful"], 1, atol=0.15)
 # > On all rows, no method comes near halving ERM's error

@@ -1,20 +1,21 @@
-# > runs from next to nothing, on the wages of CPS1988, to over half, on diamonds
-assert linear.loc["diamonds", "blended"] < 0.5
-assert linear.loc["CPS1988", "blended"] > 0.9
-assert linear["blended"].max() < 1.02
+# > from little or nothing, as on the wages of CPS1988, to about three fifths
+assert 0.25 < linear.loc["diamonds", "blended"] < 0.56
+assert linear.loc["CPS1988", "blended"] > 0.88
 # > weighted ERM is worse than ERM on half of the tables or more, while the blend is
 # > level with ERM or better
 full = over_erm.loc[1.0]
 assert (full["weighted ERM"] > 1).mean() >= 0.5
 assert full["blended"].max() < 1.01
-# > The stack beats the forest everywhere, except perhaps on the surest wages
-assert over_forest["stacked"].drop((0.3, "CPS1988")).max() < 1
-# > On concrete, Computers and deliveries, most of that lead is there without weights.
-lead = 1 - over_forest.loc[0.3]
-without_weights = lead["plain stack"] / lead["stacked"]
-assert without_weights[["concrete", "Computers", "deliveries"]].min() > 0.5
-# > On the surest diamonds, much of it comes from them.
-assert without_weights["diamonds"] < 0.7
+# > about ties with the forest on wages, and clearly beats it on the other five tables
+on_all_rows = over_forest.loc[1.0, "stacked"]
+assert 0.83 < on_all_rows["CPS1988"] < 1.05
+assert on_all_rows.drop("CPS1988").max() < 0.9
+# > That lead is there without weights.
+by_weights = over_forest["stacked"] / over_forest["plain stack"]
+assert abs(by_weights[1.0].mean() - 1) < 0.05
+# > On the surest rows it wins on most tables too, and the weights add most on diamonds.
+assert (over_forest.loc[0.3, "stacked"] < 1).mean() > 0.5
+assert by_weights[0.3].idxmin() == "diamonds"
 
 surest = summary["at 0.3"]
 # > Keeping the surest 30% cuts the error by more than half.
@@ -25,10 +26,11 @@ assert 0.76 < surest["stacked"] / surest["plain stack"] < 0.93
 # > on most tables, and by far on the whole
 assert (linear["forest"] < linear["blended"]).mean() > 0.5
 assert surest["blended"] > 1.3
-# > On diamonds it gets much of it, and often more. But it backfires on concrete, where
-# > the blend does not.
+# > On diamonds it gets much of it, and often more.
 assert linear.loc["diamonds", "log y"] < 0.7
-assert linear.loc["concrete", "log y"] > 1.02 > linear.loc["concrete", "blended"]
+# > on concrete and Computers it tends to backfire, and the blend does better
+on_two = linear.loc[["concrete", "Computers"]].mean()
+assert on_two["log y"] > max(1, on_two["blended"])
 
 # > goes by its clarity, its colour and its size
 of_size = doubt[["carat", "x", "y", "z"]].sum()

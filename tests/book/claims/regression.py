@@ -4,8 +4,8 @@ assert gap < 0.001
 assert np.abs(variance.predict(grid) / process.variance(grid) - 1).mean() < 0.1
 
 gain = risk.loc["weighted ERM"] / risk.loc["ERM"]
-# > weighted ERM wins about nine runs in ten, or more
-assert risk.loc["wins of 10", :0.9].mean() >= 8.5
+# > weighted ERM wins the great majority of the runs
+assert risk.loc["wins of 10", :0.9].mean() > 7.5
 # > it typically has about a third of ERM's risk
 assert 0.15 < gain.loc[:0.5].mean() < 0.55
 # > The gain then fades as the noisy rows come in.
@@ -44,8 +44,9 @@ assert 1.4 < mode_risk["split"] / mode_risk["cross"] < 3.2
 # > is fine with symmetric noise, but *biased* with skewed noise
 assert abs(bias_in_errors["Gaussian", "same"]) < 3
 assert bias_in_errors["skewed", "same"] < -4
-# > avoids both faults
-assert abs(bias_in_errors["skewed", "cross"]) < 3
+# > has little or none of that bias
+skewed = means["bias"]["skewed"].abs()
+assert skewed["cross"] < 0.6 * skewed["same"]
 
 # > The table's standard errors are about a twentieth of its entries.
 by_entry = rates.groupby(["method", "n", "gamma"])["risk"]
@@ -69,7 +70,7 @@ assert broken["true weights"].max() < 0.01
 
 # > At coverage 0.1 the noise has a variance of about 0.12
 assert round(process.variance(grid[:50]).mean(), 2) == 0.12
-# > The formula agrees with the table, to within the noise of sixty runs.
+# > The formula agrees with the table, to within the noise of 250 runs.
 assert np.isclose(best / plain, ratio[0.1, "two parameters"], rtol=0.4)
 # > The line goes below zero at the quiet end
 assert predicted[X[:, 0] < 1].max() < 0

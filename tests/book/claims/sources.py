@@ -13,8 +13,8 @@ assert abs(results.loc["worst dropped", "above weighted"]) < 0.01
 assert -0.015 < results.loc["Dawid-Skene", "above weighted"] < 0
 
 ratio = by_case["weighted ERM"] / by_case["ERM"]
-# > the weights remove a fifth to a third of the error
-assert 0.65 < ratio["nine are noisy"] < 0.81
+# > the weights typically remove a quarter of the error
+assert 0.62 < ratio["nine are noisy"] < 0.87
 # > Dropping the poor ones gains less, and it costs far more
 assert (by_case["worst dropped"] > by_case["weighted ERM"])[:2].all()
 

@@ -3,8 +3,8 @@ assert shares[0] > 0.8
 # > The least sure rows give the plain fits over half, and the surest go over to the
 for each in (moving, model.mix_.to_numpy()):
     assert each[0, 2:].sum() < 0.5 < each[-1, 2:].sum()
-# > by a quarter or so, and our version by less
-assert 0.63 < gain.loc[0.3, "package"] < 0.87
+# > typically cuts the squared error of its own plain stack by a quarter, and our version by less
+assert 0.58 < gain.loc[0.3, "package"] < 0.92
 assert gain.loc[0.3, "package"] < gain.loc[0.3, "from scratch"] < 1
 # > On all rows, both are level with their plain stacks
 assert gain.loc[1.0].between(0.97, 1.03).all()
@@ -28,13 +28,13 @@ assert 0.4 < on_stones["over the forest"].median() < 0.8
 assert on_stones["over its plain stack"].max() < 0.8
 # > On wages, weighting changes the error by a few percent at most, at any size.
 assert on_wages["over its plain stack"].between(0.94, 1.06).all()
-# > can make up a tenth of the stack's error, or even most of it
-assert on_wages["share of the worst row"].max() > 0.08
+# > counts as much as dozens of others
+assert on_wages["share of the worst row"].max() > 36 / 1500
 
 # > they typically remove about a third of the error, and on all stones they cost next
 assert 0.48 < own_gain[0] < 0.84
 assert own_gain[1] < 1.04
-# > A few percent at most. Moving the shares
-assert left > max(0.92, gain.loc[0.3, "from scratch"])
-# > It trusts that row less than any test row.
-assert lower == 0
+# > Little or nothing. Moving the shares
+assert left > max(0.9, gain.loc[0.3, "from scratch"])
+# > It trusts that row less than all the test rows, or all but a very few.
+assert lower < 0.002

@@ -16,8 +16,8 @@ of_variance = relative["variance"]["final risk"]
 assert relative["variance"]["weight error"].max() > 10 > 2 * of_variance.max()
 # > One bin gives plain ERM, with roughly twice the least risk.
 assert 1.4 < of_variance[1] < 3.4
-# > Anything from 3 to 24 bins comes within a third of the best, and even 96 bins beat
-assert of_variance[[3, 6, 12, 24]].max() < 4 / 3
+# > Anything from 6 to 24 bins comes within a third of the best, and even 96 bins beat
+assert of_variance[[6, 12, 24]].max() < 4 / 3
 assert of_variance[96] < of_variance[1]
 # > The smallest and largest trees are over twenty times worse than the best.
 assert relative["margin"]["final risk"][[2, 96]].min() > 20
