@@ -1,3 +1,4 @@
+import gc
 import os
 
 # Test workers run side by side, so each keeps to one thread.
@@ -10,10 +11,14 @@ import pandas as pd
 import pytest
 from hypothesis import settings
 from sklearn.ensemble import (
+    ExtraTreesClassifier,
+    ExtraTreesRegressor,
     HistGradientBoostingClassifier,
     HistGradientBoostingRegressor,
 )
 
+# Trees are grown from many small objects, which set off needless collections.
+gc.set_threshold(50_000)
 matplotlib.use("Agg")
 settings.register_profile(
     "seeded", derandomize=True, max_examples=25, deadline=None, database=None
@@ -21,19 +26,29 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_collection_finish():
+    """Spare the garbage collector the libraries' objects, which never go."""
+    gc.freeze()
+
+
 @pytest.fixture
-def short_boosting(monkeypatch):
+def few_trees(monkeypatch):
     """Ten trees at most, for a test of an interface or an identity, not of accuracy."""
 
-    def shortened(fit):
+    def shortened(fit, setting):
         def fit_ten_trees(self, *args, **kwargs):
-            self.max_iter = min(self.max_iter, 10)
+            setattr(self, setting, min(getattr(self, setting), 10))
             return fit(self, *args, **kwargs)
 
         return fit_ten_trees
 
-    for booster in (HistGradientBoostingClassifier, HistGradientBoostingRegressor):
-        monkeypatch.setattr(booster, "fit", shortened(booster.fit))
+    for kind, setting in [
+        (HistGradientBoostingClassifier, "max_iter"),
+        (HistGradientBoostingRegressor, "max_iter"),
+        (ExtraTreesClassifier, "n_estimators"),
+        (ExtraTreesRegressor, "n_estimators"),
+    ]:
+        monkeypatch.setattr(kind, "fit", shortened(kind.fit, setting))
 
 
 @pytest.fixture

@@ -58,7 +58,7 @@ def test_sorted_rows_teach_what_shuffled_ones_do(name):
         assert error(fitted(name, X.iloc[rows], y[rows]), *new) < 1.2 * max(shuffled)
 
 
-@pytest.mark.usefixtures("short_boosting")
+@pytest.mark.usefixtures("few_trees")
 @each_model
 def test_other_units_give_the_same_fit(name):
     (X, y), (new, _) = shops(0, 300), shops(1, 50)

@@ -34,7 +34,7 @@ from werm.model_selection import VFoldSearchCV
 from werm.selective import Abstainer, ConformalRegressor
 from werm.tables import ColumnReader
 
-pytestmark = pytest.mark.usefixtures("short_boosting")
+pytestmark = pytest.mark.usefixtures("few_trees")
 ridge = Ridge(solver="cholesky", fit_intercept=False)
 logistic = LogisticRegression(tol=1e-10, solver="newton-cholesky")
 variance = InverseVariance(GammaRegressor(tol=1e-10, solver="newton-cholesky"))
@@ -59,7 +59,7 @@ ESTIMATORS = [
     Abstainer(FrozenEstimator(FirstColumn().fit()), coverage=0.5),
     *(kind() for kind in STACKED.values()),
     WeightedERMRegressor(cv=2),
-    WeightedERMClassifier(weight_fit="same"),
+    WeightedERMClassifier(logistic, Margin(logistic), weight_fit="same"),
     BlendedERMRegressor(ridge, variance, cv=2),
     StackedERMRegressor(cv=2),
     ConformalRegressor(ridge, level=0.5),

@@ -100,7 +100,7 @@ def test_spellings_give_the_clean_table(run, sales, spell, changes):
     assert_frame_equal(read, clean, check_dtype=False, check_like=True)
 
 
-@pytest.mark.usefixtures("short_boosting")
+@pytest.mark.usefixtures("few_trees")
 def test_run_all_gives_one_result_from_germany_britain_and_the_us(run, sales, capsys):
     rent = 500 + (2000 * sales["Size"]).round()
     cost = rent + 7 * sales["Day"].dt.month + 3e4 * sales["Sold"]
@@ -141,7 +141,7 @@ def test_a_missing_folder_is_named_before_any_fit(run, sales, output):
         run(sales.to_csv(), READ, **{output: "absent/file"})
 
 
-@pytest.mark.usefixtures("short_boosting")
+@pytest.mark.usefixtures("few_trees")
 @pytest.mark.parametrize("path", [None, "absent.csv"])
 def test_with_no_new_rows_it_ends_at_the_saved_model(
     run, sales, tmp_path, path, capsys
@@ -221,7 +221,7 @@ def test_the_task_follows_the_target(run, sales, values, classify):
     assert (names["classify"], len(names["y"])) == (classify, 240)
 
 
-@pytest.mark.usefixtures("short_boosting")
+@pytest.mark.usefixtures("few_trees")
 @pytest.mark.parametrize("settings", [{"GROUP": "shop"}, {"TIME": "day"}])
 def test_the_whole_job_with_groups_or_time(run, sales, settings):
     def say_it_hurts(verdict):
@@ -266,7 +266,7 @@ def test_too_few_groups_are_named_before_any_fit(run, sales):
     run(text, READ, GROUP="shop", LEVEL=0.8)
 
 
-@pytest.mark.usefixtures("short_boosting")
+@pytest.mark.usefixtures("few_trees")
 def test_a_log_target_and_the_saved_model_in_a_new_process(run, sales, tmp_path):
     text = sales.assign(Sold=np.exp(600 * sales["Sold"])).to_csv(index=False, sep=";")
     result = run(text, LOG_TARGET=True, compare=no_verdict)["result"]
@@ -318,7 +318,7 @@ def test_the_advice_for_amounts_works(run, sales):
         run(text + "9,1,Ely,1,2020-01-01,($5)", AMOUNTS=["Sold"])
 
 
-@pytest.mark.usefixtures("short_boosting")
+@pytest.mark.usefixtures("few_trees")
 @pytest.mark.filterwarnings("ignore:Abstainer accepts")
 def test_a_separable_target_gets_words_and_not_nan(run, sales, capsys):
     text = sales.assign(Sold=sales["Town"] == "Århus").to_csv(index=False)
@@ -366,7 +366,7 @@ def test_dates_in_an_unsettled_order_are_named_and_can_be_set(run, sales):
         run(text, READ, FORMAT=FORMAT | {"dayfirst": False})
 
 
-@pytest.mark.usefixtures("short_boosting")
+@pytest.mark.usefixtures("few_trees")
 def test_an_identifier_is_never_written_as_a_formula(run, sales):
     orders = ["=1+1", "@SUM(A1)", "-5", *sales["Order"][3:]]
     text = sales.assign(Order=orders, Sold=sales["Sold"] > 0.005).to_csv()

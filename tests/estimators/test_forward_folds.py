@@ -47,7 +47,7 @@ TRAINERS = [
 ]
 
 
-@pytest.mark.usefixtures("short_boosting")
+@pytest.mark.usefixtures("few_trees")
 @pytest.mark.parametrize("model", TRAINERS, ids=lambda model: type(model).__name__)
 def test_changing_the_future_moves_no_earlier_residual_or_weight(
     linear, model, monkeypatch
@@ -153,7 +153,7 @@ def test_arguments_of_compare_that_contradict_each_other(linear):
         compare(model, *linear, cv=FORWARD)
 
 
-@pytest.mark.usefixtures("short_boosting")
+@pytest.mark.usefixtures("few_trees")
 def test_later_outliers_move_no_earlier_weight(linear):
     X, y = linear
     y[10] = 500
@@ -192,6 +192,7 @@ def test_the_stack_follows_a_trend_out_of_its_range():
     assert np.mean(((low < y) & (y < high))[1500:]) > 0.8
 
 
+@pytest.mark.usefixtures("few_trees")
 def test_a_column_that_is_empty_in_the_first_folds(linear):
     X, y = linear
     X[:160, 1] = np.nan

@@ -75,6 +75,7 @@ def test_a_placeholder_in_a_column_does_not_stretch_its_range():
     assert far.max() < model.score_samples(X[1:]).min()
 
 
+@pytest.mark.usefixtures("few_trees")
 @pytest.mark.parametrize("trainer", TRAINERS)
 def test_no_column_has_to_stand_out_and_the_intervals_widen(trainer):
     rng = np.random.default_rng(0)

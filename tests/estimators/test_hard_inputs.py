@@ -130,7 +130,7 @@ def test_numbers_read_as_text(linear, trainer):
         quick(trainer).fit(linear[0], pd.Series(["1,5"] * 240))
 
 
-@pytest.mark.usefixtures("short_boosting")
+@pytest.mark.usefixtures("few_trees")
 @pytest.mark.parametrize("trainer", REGRESSORS)
 def test_defaults_rescale_with_y(linear, trainer):
     X, y = linear
@@ -142,7 +142,7 @@ def test_defaults_rescale_with_y(linear, trainer):
         assert_allclose(moved_confidence * factor**2, confidence, rtol=1e-4)
 
 
-@pytest.mark.usefixtures("short_boosting")
+@pytest.mark.usefixtures("few_trees")
 @pytest.mark.parametrize("trainer", REGRESSORS)
 @pytest.mark.parametrize("learner", [Ridge(), DecisionTreeRegressor(), None])
 def test_degenerate_noise_gives_finite_weights(linear, trainer, learner):

@@ -99,7 +99,7 @@ def test_every_model_that_is_served_has_stopped(linear, booster, cv):
         assert all(1 < n_trees(each) < 80 for each in models)
 
 
-@pytest.mark.usefixtures("short_boosting")
+@pytest.mark.usefixtures("few_trees")
 @each_library
 @pytest.mark.parametrize("cv", [2, TimeSeriesSplit(2)])
 def test_a_table_as_it_comes_in_every_regressor(messy, name, cv):
@@ -157,7 +157,7 @@ def test_stopping_on_the_held_out_fold_leaves_the_level():
     assert 0.89 < np.mean(shares) < 0.935
 
 
-@pytest.mark.usefixtures("short_boosting")
+@pytest.mark.usefixtures("few_trees")
 @pytest.mark.parametrize(
     "booster", [LGBMClassifier(**LIGHT), CatBoostClassifier(**CAT)]
 )

@@ -74,6 +74,7 @@ def test_a_search_gives_it_the_weights(linear, routing, several):
     assert_allclose(search.cv_results_["mean_test_score"], -risk)
 
 
+@pytest.mark.usefixtures("few_trees")
 @pytest.mark.parametrize("loss", ["zero_one", "log_loss"])
 def test_labels_of_another_type_are_refused(linear, loss):
     X, y = linear[0], (linear[1] > 0).astype(int)

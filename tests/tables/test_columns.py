@@ -168,7 +168,7 @@ def test_day_and_month_that_could_be_swapped_are_refused():
         fit(months)
 
 
-@pytest.mark.usefixtures("short_boosting")
+@pytest.mark.usefixtures("few_trees")
 @pytest.mark.parametrize(
     "values",
     [
@@ -236,6 +236,7 @@ def test_gaps_that_fit_never_met_are_gaps():
     assert_array_equal(result, predictions(NUMBERS, pd.Series([None] * 400)))
 
 
+@pytest.mark.usefixtures("few_trees")
 @pytest.mark.parametrize("convert", [pl.from_pandas, pa.Table.from_pandas])
 def test_polars_and_arrow_tables_equal_pandas(messy, convert):
     frame, y = messy[0].reset_index(drop=True), messy[1]

@@ -145,7 +145,7 @@ def test_scikit_learns_checks_of_names(check):
     check("ColumnReader", ColumnReader())
 
 
-@pytest.mark.usefixtures("short_boosting")
+@pytest.mark.usefixtures("few_trees")
 @pytest.mark.parametrize(
     "trainer",
     [
