@@ -23,7 +23,6 @@ def bars(printed):
     ]
 
 
-@pytest.mark.usefixtures("few_trees")
 @pytest.mark.parametrize("n_jobs", [None, 2])
 @pytest.mark.parametrize(
     ("model", "names"),
@@ -71,7 +70,6 @@ def messages(function, *arguments, **keywords):
     ]
 
 
-@pytest.mark.usefixtures("few_trees")
 @pytest.mark.parametrize("n_jobs", [None, 2])
 def test_a_warning_from_the_folds_comes_once(linear, n_jobs):
     X, y = linear[0], np.append(1e4, linear[1][1:])

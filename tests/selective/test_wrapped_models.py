@@ -129,7 +129,6 @@ def test_a_record_of_another_target_is_not_used():
     assert share_covered(model.fit(*prices(900, 0)), *prices(3000, 1)) > 0.85
 
 
-@pytest.mark.usefixtures("few_trees")
 def test_cv_n_jobs_and_random_state(linear):
     X, y = linear
     residuals = np.sort(y - cross_val_predict(Ridge(), X, y, cv=KFold(4)))

@@ -3,7 +3,7 @@ assert shares[0] > 0.8
 # > The least sure rows give the plain fits over half, and the surest go over to the
 for each in (moving, model.mix_.to_numpy()):
     assert each[0, 2:].sum() < 0.5 < each[-1, 2:].sum()
-# > typically cuts the squared error of its own plain stack by a quarter, and our version by less
+# > plain stack by a quarter, and our version by less
 assert 0.58 < gain.loc[0.3, "package"] < 0.92
 assert gain.loc[0.3, "package"] < gain.loc[0.3, "from scratch"] < 1
 # > On all rows, both are level with their plain stacks
