@@ -5,6 +5,7 @@ libraries and on the package, so each record carries a fingerprint of those.
 """
 
 import ast
+import copy
 import hashlib
 import os
 import sys
@@ -79,9 +80,10 @@ class ChapterCache:
         self._libraries = sorted({f"{d.name} {d.version}" for d in distributions()})
 
     def is_fresh(self, path):
+        notebook = _without_alt_text(nbformat.read(path, 4))
         try:
             with self._lock:
-                data = self._cache.match_cache_notebook(nbformat.read(path, 4)).data
+                data = self._cache.match_cache_notebook(notebook).data
         except KeyError:
             return False
         return data["fingerprint"] == self._fingerprint(data["subpackages"])
@@ -91,17 +93,21 @@ class ChapterCache:
         notebook = nbformat.read(path, 4)
         try:
             with self._lock:
-                # Tags and alt text come from today's cells, and not the stored ones.
-                return self._cache.merge_match_into_notebook(notebook, cell_meta=())[1]
+                _, merged = self._cache.merge_match_into_notebook(
+                    _without_alt_text(notebook)
+                )
         except KeyError:
             return notebook
+        for cell, original in zip(merged.cells, notebook.cells, strict=True):
+            cell.metadata = original.metadata
+        return merged
 
     def store(self, path, notebook, subpackages):
         fingerprint = self._fingerprint(subpackages)
         data = {"subpackages": subpackages, "fingerprint": fingerprint}
         with self._lock:
             self._cache.cache_notebook_bundle(
-                CacheBundleIn(notebook, str(path), data=data),
+                CacheBundleIn(_without_alt_text(notebook), str(path), data=data),
                 check_validity=False,  # which would refuse an empty cell
                 overwrite=True,
             )
@@ -110,6 +116,14 @@ class ChapterCache:
         code = [self._code.get(name) for name in subpackages]
         everything = repr([sys.version, self._libraries, code])
         return hashlib.sha256(everything.encode()).hexdigest()
+
+
+def _without_alt_text(notebook):
+    """jupyter-cache takes a change to a cell's metadata for a change to its code."""
+    notebook = copy.deepcopy(notebook)
+    for cell in notebook.cells:
+        cell.metadata.pop("mystnb", None)
+    return notebook
 
 
 def _code_by_subpackage():

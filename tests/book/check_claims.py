@@ -10,6 +10,7 @@ import sys
 import textwrap
 import time
 from concurrent.futures import ThreadPoolExecutor
+from importlib.metadata import version
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -93,6 +94,7 @@ def main():
         parser.error("the shift must be 0 or more, since a seed cannot be negative")
 
     chosen = longest_first(chapters[name] for name in arguments.names or chapters)
+    print(f"shift {arguments.shift}, with pandas {version('pandas')} in {sys.prefix}")
     cache = ChapterCache(ROOT)
     with ThreadPoolExecutor(AT_ONCE) as pool:
         results = list(

@@ -10,6 +10,8 @@ from built_site import SITE, WIDTHS
 from miniature import write_book
 from playwright.sync_api import expect, sync_playwright
 
+# The claims run in their chapters' kernels, by `make claims`.
+collect_ignore = ["claims"]
 BROWSERS = {
     "chromium": ["chromium", "google-chrome"],
     "firefox": ["firefox-esr", "firefox"],

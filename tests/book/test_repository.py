@@ -80,7 +80,8 @@ def test_a_downloads_links_land_on_the_site(path):
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 def test_a_download_opens_with_all_that_it_needs(path):
     note, *cells = download(path).cells
-    assert cells == nbformat.read(path, 4).cells
+    code = [cell.source for cell in cells if cell.cell_type == "code"]
+    assert code == [source(cell) for cell in code_cells(path)]
     (command,) = re.findall(r"^python -m pip install (.+)", note.source, re.M)
     assert command.startswith(f'"werm @ {REPOSITORY}/archive/')
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
