@@ -15,6 +15,7 @@ READY := $(VENV)/.ready
 IN_CONDA := $(and $(CONDA_PREFIX),$(shell cd "$(CONDA_PREFIX)" && ls bin/jupyter-book lib/python*/site-packages/werm-*.dist-info >/dev/null 2>&1 && echo yes))
 BOOK_BIN := $(if $(IN_CONDA),"$(CONDA_PREFIX)/bin",$(BIN))
 BOOK_READY := $(if $(IN_CONDA),,$(READY))
+# Without --all, a failed build would pass on its second run.
 BUILD := jupyter-book build . --all -W -n --keep-going
 BENCH ?= stack stack_large boosters conformal serving sweep sources effects classifiers paper_figures blending interval_level peers speed threads scale stack_scale chapters
 

@@ -23,7 +23,7 @@ assert (tested.query("n == 100")["coverage"] > 0).mean() < 0.4
 assert tested.query("n == 10_000")["coverage"].mean() > 0.85 * most
 
 of_all, of_each, conformal = (row for _, row in outcomes.iterrows())
-# > many of the bad loans are approved, typically two thirds of them
+# > many of the bad loans are approved, typically seven in ten of them
 assert of_all["bad, but approved"] > 0.33
 # > down to a fifth or less, up to the noise of some 150 bad test loans
 assert of_each["bad, but approved"] < 0.28

@@ -35,7 +35,7 @@ assert upper.loc["ERM", 102_400] > 4 * upper.loc["ERM", 400]
 # > The fit with true margins and the plug-in rule both meet the rate.
 assert growth.drop("ERM").max() < 1 < 4 < growth["ERM"]
 assert (upper[102_400] <= upper[400]).drop("ERM").all()
-# > Taken over the two smallest sizes, its mean risk is about as large as ERM's
+# > tends to be larger than ERM's, and at 1,600 it is about the same
 assert over_erm.loc[:1600].mean() > 0.87
 # > Even at 6,400 rows, its 90% quantile is near ERM's.
 assert upper.loc["estimated", 6400] > 0.6 * upper.loc["ERM", 6400]

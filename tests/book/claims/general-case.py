@@ -52,9 +52,10 @@ assert 0.47 < beside.loc["ERM", "wrong at +0.1"] < 0.73
 ours = quantile_line(income["income"].values, food.values, spending.sample_weight_)
 theirs = *spending.estimator_.coef_, spending.estimator_.intercept_
 assert np.allclose(ours, theirs, rtol=1e-3)
-# > the inverse scale gains a little on no weights, and the inverse variance loses more
+# > takes about a sixth off the unweighted error, and the inverse variance adds about
+# > two fifths
 of_power = by_power.mean() / by_power["p = 0"].mean()
-assert of_power["p = 1"] < 1
-assert of_power["p = 2"] - 1 > 1 - of_power["p = 1"]
+assert 0.75 < of_power["p = 1"] < 0.93
+assert 1.2 < of_power["p = 2"] < 1.7
 # > The weighted prediction varies less.
 assert spread.idxmin() == "weighted ERM"

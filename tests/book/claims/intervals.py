@@ -7,7 +7,7 @@ assert 0.58 < one_width["least sure"] < 0.84
 assert one_width["surest"] > 0.96
 # > Scaling mends that, and lowers the score.
 assert with_scale["score"].max() < 0.9 * one_width["score"]
-# > typically moves its share by 0.03, and now and then by three times that
+# > chance alone gives its share a standard error of about 0.03
 assert np.allclose(with_scale[["least sure", "surest"]], 0.9, atol=0.09)
 
 # > The level holds as before, and the score is much the same

@@ -8,7 +8,7 @@ assert 0.5 < surest["Gaussian"] / surest["weighted ERM"] < 1.7
 assert surest["β = 1/2"] > surest["Gaussian"]
 # > The faithful fit has ERM's error to within a tenth or so
 assert np.allclose(over_erm["faithful"], 1, atol=0.15)
-# > On all rows, no method comes near halving ERM's error
+# > On all rows, weighted ERM keeps a small gain at most
 assert over_erm.loc[1.0].min() > 0.6
 
 # > the fit is worse than with the right ones

@@ -59,7 +59,7 @@ assert (losses["ERM"] < 1.03 * losses["ensemble"]).all()
 
 # > the two rankings tend to go together
 assert agreement > 0
-# > On all rows that usually raises its error, and it never helps much.
+# > That usually raises its error on all rows.
 assert by_clip.loc["weighted", "clip=None"] > 0.95 * by_clip.loc["weighted", "clip=3"]
 # > The blend stays below ERM throughout.
 assert by_clip.loc["blended"].max() < 1

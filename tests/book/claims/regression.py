@@ -27,7 +27,7 @@ assert after["ERM"] - after["weighted ERM"] < gap_before / 10
 assert after["ERM"] < before["ERM"] / 6
 # > ERM now beats the weighted network of Figure 1
 assert (solved_risk.loc["ERM"] < risk.loc["weighted ERM"]).all()
-# > Weighting now loses many of the runs
+# > Taken over all coverages, weighting now loses many of the runs
 assert solved_risk.loc["wins of 10"].mean() < 8
 
 ratio = ladder["ratio"]

@@ -15,9 +15,11 @@ assert -0.015 < results.loc["Dawid-Skene", "above weighted"] < 0
 ratio = by_case["weighted ERM"] / by_case["ERM"]
 # > the weights typically remove a quarter of the error
 assert 0.62 < ratio["nine are noisy"] < 0.87
-# > Dropping the poor ones gains less, and it costs far more
+# > Dropping the poor ones gains less, if anything, and it costs far more
 assert (by_case["worst dropped"] > by_case["weighted ERM"])[:2].all()
 
+# > about three of our 128 students
+assert len(as_given) == 128
 # > Taken together, the spoiled raters lose most of their weight.
 assert by_kind[["always 3", "reversed"]].mean() < 0.5 * by_kind["untouched"]
 # > For the real students the intervals are wide

@@ -24,7 +24,7 @@ on_stones = by_size.loc["diamonds"]
 on_wages = by_size.loc["CPS1988"]
 # > typically has about three fifths of the forest's error
 assert 0.4 < on_stones["over the forest"].median() < 0.8
-# > At every size it has far less error than its plain stack
+# > at every size it has far less error than its plain stack
 assert on_stones["over its plain stack"].max() < 0.8
 # > On wages, weighting changes the error by a few percent at most, at any size.
 assert on_wages["over its plain stack"].between(0.94, 1.06).all()
