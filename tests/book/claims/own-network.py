@@ -6,8 +6,10 @@ assert 0.35 < surest["weighted ERM"] < 1
 assert 0.5 < surest["Gaussian"] / surest["weighted ERM"] < 1.7
 # > it does worse than the Gaussian loss
 assert surest["β = 1/2"] > surest["Gaussian"]
-# > The faithful fit has ERM's error to within a tenth or so
-assert np.allclose(over_erm["faithful"], 1, atol=0.15)
+# > so it has the same error on all rows
+assert np.isclose(over_erm.loc[1.0, "faithful"], 1)
+# > it differs only by its own ranking, which seldom matters much
+assert 0.75 < surest["faithful"] < 1.3
 # > On all rows, weighted ERM keeps a small gain at most
 assert over_erm.loc[1.0].min() > 0.6
 

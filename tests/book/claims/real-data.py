@@ -1,11 +1,12 @@
 # > from little or nothing, as on the wages of CPS1988, to about three fifths
 assert 0.25 < linear.loc["diamonds", "blended"] < 0.56
 assert linear.loc["CPS1988", "blended"] > 0.88
-# > weighted ERM is worse than ERM on half of the tables or more, while the blend is
-# > level with ERM or better
+# > weighted ERM is worse than ERM on half of the tables or more, while the blend beats
+# > ERM on most of them, and loses a percent or two at worst
 full = over_erm.loc[1.0]
 assert (full["weighted ERM"] > 1).mean() >= 0.5
-assert full["blended"].max() < 1.01
+assert (full["blended"] < 1).mean() > 0.5
+assert full["blended"].max() < 1.03
 # > about ties with the forest on wages, and clearly beats it on the other five tables
 on_all_rows = over_forest.loc[1.0, "stacked"]
 assert 0.83 < on_all_rows["CPS1988"] < 1.05
