@@ -110,7 +110,8 @@ def validation_weights(model: Estimator, y: Array, validation: Sample) -> Array 
     """
     if not is_classifier(model) or library_of(model) == "catboost":
         return validation.sample_weight
-    params, (classes, first_rows) = model.get_params(), np.unique(y, return_index=True)
+    params = model.get_params()
+    classes, first_rows = np.unique(y, return_index=True)
     balanced = _switched_on(model, "is_unbalance|unbalanced?(_sets)?")
     by_class = params.get("class_weight") or ("balanced" if balanced else None)
     factors = compute_sample_weight(by_class, y)[first_rows]
@@ -124,7 +125,8 @@ def validation_weights(model: Estimator, y: Array, validation: Sample) -> Array 
 def _fit(
     model: Estimator, sample: Sample, validation: Sample | None, n_trees: int | None
 ) -> Estimator:
-    library, more = library_of(model), {}
+    library = library_of(model)
+    more = {}
     if n_trees and library == "lightgbm":
         # These two names overrule all their aliases.
         model.set_params(num_iterations=n_trees, early_stopping_round=0)
@@ -146,7 +148,9 @@ def _fit(
 
 
 def _validation_arguments(model: Estimator, sample: Sample, validation: Sample) -> Any:
-    X, y, library = validation.X, validation.y, library_of(model)
+    X = validation.X
+    y = validation.y
+    library = library_of(model)
     weights = validation_weights(model, sample.y, validation)
     if library == "catboost":
         from catboost import Pool

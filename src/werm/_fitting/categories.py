@@ -22,7 +22,8 @@ class TextAsCategories(TransformerMixin, BaseEstimator):
 
     def fit(self, X: Table, y: Any = None) -> Self:
         self.reader_ = TableReader(X)
-        codes, self.levels_ = self.reader_.codes(X), {}
+        codes = self.reader_.codes(X)
+        self.levels_ = {}
         for j in np.flatnonzero(self.reader_.is_category).tolist():
             counts = pd.Series(codes[:, j]).value_counts().sort_index()
             self.levels_[j] = counts.index[counts >= _FEWEST_ROWS]

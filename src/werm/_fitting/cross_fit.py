@@ -72,7 +72,8 @@ def cross_fit(
             "The first forward fold gives residuals, and only later ones can learn "
             "weights from them, so cv needs at least two."
         )
-    rows, tested = np.flatnonzero(usable), np.concatenate([test for _, test in folds])
+    rows = np.flatnonzero(usable)
+    tested = np.concatenate([test for _, test in folds])
     # A forward fold must not stop on its test rows, which its model could not know.
     stop_early &= len(folds) > 1 and len(tested) == len(rows)
     averaged = keep == "served" and stop_early and stops_early(estimator, len(rows))
@@ -88,7 +89,8 @@ def cross_fit(
     values = np.concatenate([values for values, _ in results[: len(folds)]])
     predictions = np.zeros((len(usable), *values.shape[1:]), dtype=values.dtype)
     held_out = np.zeros(len(usable), dtype=bool)
-    predictions[tested], held_out[tested] = values, True
+    predictions[tested] = values
+    held_out[tested] = True
     models = [model for _, model in results if model is not None]
     served = [fold_mean(estimator).fit_or_keep(sample, models)] if averaged else models
     return OutOfFold(predictions, held_out, served)

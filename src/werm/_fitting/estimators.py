@@ -120,7 +120,8 @@ class Wrapper(BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         """Accept the inputs that every part does."""
-        tags, parts = super().__sklearn_tags__(), self._parts()
+        tags = super().__sklearn_tags__()
+        parts = self._parts()
         known = [tags_of(each).input_tags for each in parts if each is not None]
         for name in ("allow_nan", "categorical", "string", "sparse"):
             setattr(tags.input_tags, name, all(getattr(each, name) for each in known))

@@ -31,7 +31,8 @@ class FoldMean(Wrapper):
     ) -> Self:
         """Fit a clone without each random fifth of the rows, and stop it on those."""
         target = "labels" if is_classifier(self) else "numbers"
-        data, parse_text = (X, y, sample_weight, groups), self.takes_read_table
+        data = (X, y, sample_weight, groups)
+        parse_text = self.takes_read_table
         sample = check_sample(*data, target=target, parse_text=parse_text)
         return self.fit_or_keep(find_copies(sample))
 
@@ -68,7 +69,8 @@ class FoldMeanRegressor(RegressorMixin, FoldMean):
 class FoldMeanClassifier(ClassifierMixin, FoldMean):
     def predict_proba(self, X: Table) -> Array:
         """Return the mean of the fold models' probabilities."""
-        X, models = self._features(X), self.estimators_
+        X = self._features(X)
+        models = self.estimators_
         return np.mean([probabilities(m, X, self.classes_) for m in models], axis=0)
 
     def decision_function(self, X: Table) -> Array:

@@ -36,7 +36,8 @@ def split_sample(
     keep groups or copies whole. A search may have ``any_kind`` of folds, and ten times
     as many.
     """
-    sample, most = find_copies(sample), _MOST_FOLDS * (10 if any_kind else 1)
+    sample = find_copies(sample)
+    most = _MOST_FOLDS * (10 if any_kind else 1)
     if isinstance(cv, Integral | float | str | None):
         folds = _shuffled_folds(5 if cv is None else cv, sample, seed, most)
     else:
@@ -46,7 +47,8 @@ def split_sample(
 
 def _shuffled_folds(n_folds: Any, sample: Sample, seed: int, most: int) -> list[Fold]:
     check_count(n_folds, "cv", 2, most)
-    n_rows, groups = sample.n_rows, sample.units
+    n_rows = sample.n_rows
+    groups = sample.units
     n_units = n_rows if groups is None else len(np.unique(groups))
     if n_folds > n_units:
         unit = "n_samples" if groups is None else "n_groups"
@@ -71,7 +73,8 @@ def _folds_of_splitter(
 ) -> list[Fold]:
     # The splitter expects every row, so a neighbour fills each zero-weight row's place.
     kept = np.ones(sample.n_rows, bool) if sample.kept is None else sample.kept
-    position, folds = (kept.cumsum() - 1).clip(min=0), []
+    position = (kept.cumsum() - 1).clip(min=0)
+    folds = []
     given = sample if kept.all() else sample.take(position)
     groups = None if isinstance(cv, _BLIND_TO_GROUPS) else given.units
     for train, test in check_cv(cv).split(given.X, given.y, groups):
@@ -116,7 +119,9 @@ def stopping_folds(sample: Sample, seed: int) -> list[Fold]:
     first, and only the rows before a fifth are trained on. If there are too few rows to
     set any aside, the one fold trains and stops on them all.
     """
-    rows, units, folds = np.arange(sample.n_rows), sample.units, []
+    rows = np.arange(sample.n_rows)
+    units = sample.units
+    folds = []
     if sample.ordered:
         fifths = rows[::-1] * 5 // len(rows)
     else:

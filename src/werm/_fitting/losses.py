@@ -24,7 +24,8 @@ def deviance(y: Array, mean: Array, power: float) -> Array:
         return 2 * (xlogy(y, y) - xlogy(y, mean) - y + mean)
     if power == 2:
         return 2 * (np.log(mean / y) + y / mean - 1)
-    a, b = 1 - power, 2 - power
+    a = 1 - power
+    b = 2 - power
     return 2 * (y**b / (a * b) - y * mean**a / a + mean**b / b)
 
 

@@ -21,7 +21,8 @@ class Steps:
     ) -> None:
         layout = "{desc}{percentage:3.0f}%|{bar}| {elapsed}"
         self._bar = tqdm(total=n_steps, bar_format=layout, disable=not progress)
-        self._n_jobs, self._n_started = n_jobs, 0
+        self._n_jobs = n_jobs
+        self._n_started = 0
 
     def __enter__(self) -> Self:
         return self

@@ -43,8 +43,10 @@ from werm._fitting.estimators import (
 from werm._fitting.scorers import requesting_weights
 from werm._inputs.types import Estimator, Table
 
-WEIGHTS, GROUPS, SOURCES = "sample_weight", "groups", "sources"
-# Stands in a keyword where no plain one would arrive.
+WEIGHTS = "sample_weight"
+GROUPS = "groups"
+SOURCES = "sources"
+# Returned in place of a keyword when only metadata routing can reach the learner.
 _BY_ROUTING = "<routing>"
 
 # These resample by weight or fit nothing, so the learner inside need not take weights.

@@ -70,7 +70,8 @@ def fit_once(
     if n_trees:
         model.set_params(max_iter=n_trees, early_stopping=False)
 
-    X, y = features_for(model, sample.X, sample.table), copy_of(sample.y)
+    X = features_for(model, sample.X, sample.table)
+    y = copy_of(sample.y)
     values = {"sample_weight": copy_of(sample.sample_weight), "groups": sample.groups}
     values |= {"sources": sample.sources, "ordered": sample.ordered or None}
     values = {name: value for name, value in values.items() if value is not None}
@@ -92,7 +93,8 @@ def _fit_pipeline(
     pipeline: Pipeline, sample: Sample, validation: Sample | None, n_trees: int | None
 ) -> Pipeline:
     """Fit the first steps here, so that the validation rows can pass through them."""
-    (name, learner), head = pipeline.steps[-1], pipeline[:-1]
+    name, learner = pipeline.steps[-1]
+    head = pipeline[:-1]
     if len(head):
         X = head.fit_transform(copy_of(sample.X), sample.y)
         sample = replace(sample, X=X, table=None)

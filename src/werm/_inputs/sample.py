@@ -89,7 +89,8 @@ class Sample:
         weights, and scaled to the user's total. Any other total would change how
         strongly a learner regularises.
         """
-        given, positive = self.weights, learned > 0
+        given = self.weights
+        positive = learned > 0
         if not positive.any():
             warn(
                 "The weight model gave weight 0 to every row, so they count equally "
@@ -120,7 +121,8 @@ def counted_rows(
 ) -> Sample:
     """Return the rows whose weight is not 0. The others sway nothing, and need no y."""
     X = as_table(X)
-    n_rows, kept = X.shape[0], np.ones(X.shape[0], dtype=bool)
+    n_rows = X.shape[0]
+    kept = np.ones(X.shape[0], dtype=bool)
     if y is not None and target is None and np.asarray(y).shape[1:] not in [(), (1,)]:
         y = as_table(y)
     elif y is not None or target is not None:
@@ -133,7 +135,8 @@ def counted_rows(
     if not kept.all():
         sample = sample.take(np.flatnonzero(kept))
 
-    y, groups = sample.y, sample.groups
+    y = sample.y
+    groups = sample.groups
     if np.ndim(y) == 1:
         checks = {"labels": check_labels, "numbers": check_numbers, None: check_column}
         y = checks[target](y, "y")
@@ -215,7 +218,8 @@ def check_labels(y: Any, name: str, n_rows: int | None = None) -> Array:
 
 def check_label_type(y: Array, classes: ArrayLike) -> None:
     """Refuse labels that could never equal the classes, such as "1" and 1."""
-    label, known = _of_one_type(y, "y")[:1].item(), np.asarray(classes)[:1].item()
+    label = _of_one_type(y, "y")[:1].item()
+    known = np.asarray(classes)[:1].item()
     if isinstance(label, str) != isinstance(known, str):
         raise ValueError(
             f"y holds labels such as {label!r}, but the model was fitted on labels "
@@ -283,10 +287,12 @@ def capped_sizes(values: Array) -> Array:
 
 def warn_of_outliers(values: Array, name: str, sample: Sample) -> None:
     """Report the values that dwarf the others, unless a small weight tames them."""
-    sizes, weighted = np.abs(values), np.abs(values) * np.sqrt(sample.weights)
+    sizes = np.abs(values)
+    weighted = np.abs(values) * np.sqrt(sample.weights)
     dwarfing = (sizes > capped_sizes(sizes)) & (weighted > capped_sizes(weighted))
     if dwarfing.any():
-        worst, kept = (sizes * dwarfing).argmax(), sample.kept
+        worst = (sizes * dwarfing).argmax()
+        kept = sample.kept
         where = "" if kept is None else f" in row {np.flatnonzero(kept)[worst]}"
         warn(
             f"{dwarfing.sum()} of {len(sizes)} {name} dwarf the rest, by as much as "

@@ -86,7 +86,8 @@ def record_columns(estimator: Estimator, X: Table) -> None:
 def predict_table(estimator: Estimator, X: Table) -> Table:
     """Return X as a table, if it has the columns that the estimator was fitted on."""
     X = as_table(X)
-    names, known = column_names(X), getattr(estimator, "_column_names", None)
+    names = column_names(X)
+    known = getattr(estimator, "_column_names", None)
     if isinstance(X, ReadTable) or (names is not None and names == known):
         return X
     check_is_fitted(estimator)

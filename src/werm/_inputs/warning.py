@@ -34,9 +34,11 @@ class WermWarning(UserWarning):
 
 
 def _show(message: str, category: type[WermWarning]) -> None:
-    frame, level = inspect.currentframe(), 1
+    frame = inspect.currentframe()
+    level = 1
     while frame and re.match(_PASSED_THROUGH, frame.f_globals.get("__name__", "")):
-        frame, level = frame.f_back, level + 1
+        frame = frame.f_back
+        level = level + 1
     warnings.warn(message, category, stacklevel=level)
 
 
@@ -59,7 +61,8 @@ def warnings_sent_to(receiver: Callable[..., None]) -> Iterator[None]:
 @contextmanager
 def each_warning_once() -> Iterator[None]:
     """Drop a warning that repeats an earlier one but for its numbers, as folds do."""
-    seen, pass_on = set(), _receiver.get()
+    seen = set()
+    pass_on = _receiver.get()
 
     def receive(message: str, category: type[WermWarning]) -> None:
         # A number that names a column, or is part of a word, tells warnings apart.

@@ -75,14 +75,18 @@ class LowDoseScan:
         """Return the length of each ray in each pixel of the flattened image."""
         angle, offset = features(X, 2).T[:, :, np.newaxis]
         # At distance t along a ray, u is u0 + t * du, and v is v0 + t * dv.
-        u0, v0 = offset * np.cos(angle), offset * np.sin(angle)
-        du, dv = -np.sin(angle), np.cos(angle)
+        u0 = offset * np.cos(angle)
+        v0 = offset * np.sin(angle)
+        du = -np.sin(angle)
+        dv = np.cos(angle)
         edges = np.linspace(-1, 1, self.size + 1)
         with np.errstate(divide="ignore", invalid="ignore"):  # parallel to an edge
             crossings = np.hstack([(edges - u0) / du, (edges - v0) / dv])
         t = np.sort(np.nan_to_num(crossings).clip(-2, 2))
-        middle, length = (t[:, 1:] + t[:, :-1]) / 2, np.diff(t)
-        u, v = u0 + middle * du, v0 + middle * dv
+        middle = (t[:, 1:] + t[:, :-1]) / 2
+        length = np.diff(t)
+        u = u0 + middle * du
+        v = v0 + middle * dv
         inside = (np.maximum(abs(u), abs(v)) < 1) & (length > 0)
         column, row = (np.digitize(each[inside], edges[1:-1]) for each in (u, v))
         # Products with the matrix are faster when its indices are small.

@@ -62,7 +62,8 @@ class RegressionTrainer(RegressorMixin, Trainer):
         confidence : ndarray of shape (n_samples,)
             Only with ``return_confidence``.
         """
-        X, more = predict_table(self, X), return_std or return_confidence
+        X = predict_table(self, X)
+        more = return_std or return_confidence
         prediction, confidence = self._answer(X, predict=True, confidence=more)
         parts = [self._scale.std(confidence)] if return_std else []
         parts += [confidence] * return_confidence

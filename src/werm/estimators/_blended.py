@@ -93,7 +93,8 @@ class BlendedERMRegressor(WeightedERMRegressor):
     """
 
     # Not parameters here: the mix needs predictions out of fold, and makes one round.
-    weight_fit, n_iter = "cross", 1
+    weight_fit = "cross"
+    n_iter = 1
 
     def __init__(
         self,
@@ -130,18 +131,22 @@ class BlendedERMRegressor(WeightedERMRegressor):
         constant = check_all_or_none_monotone({"estimator": self.estimator})
         data = X, y, sample_weight, groups, sources
         both = self._fit_both(data, cross_fit_weighted=True)
-        sample, plain, weighted = both.sample, both.plain, both.weighted
+        sample = both.sample
+        plain = both.plain
+        weighted = both.weighted
         assert weighted is not None
 
         # The one further step: mix the two fits, by how they did out of fold.
-        rows, mean = both.learned.held_out, plain.predictions
+        rows = both.learned.held_out
+        mean = plain.predictions
         confidence = self._scale.confidence(both.learned.predictions, mean)
         errors = np.array([fit.residuals(sample.y) for fit in (plain, weighted)])
         errors /= np.sqrt(self._scale.variance_at_mean(mean))  # as the loss counts them
         held_out = errors.T[rows], confidence[rows], sample.weights[rows]
         self._mix = stepped_mix(*held_out, self.n_bands, constant)
 
-        self.lambdas_, self.band_edges_ = self._mix.shares[:, 1], self._mix.edges
+        self.lambdas_ = self._mix.shares[:, 1]
+        self.band_edges_ = self._mix.edges
         self._limits = sign_limits(sample.y, sample.ordered)
         blended = self._mix(np.column_stack([mean, weighted.predictions]), confidence)
         self._keep_record(sample, rows, blended.clip(*self._limits), confidence)

@@ -111,7 +111,8 @@ class WeightedERMClassifier(ClassifierMixin, Trainer):
         sources: ArrayLike | None = None,
     ) -> Self:
         """Fit as :meth:`WeightedERMRegressor.fit` does, with class labels as ``y``."""
-        data, steps = (X, y, sample_weight, groups, sources), Steps(self.n_jobs)
+        data = (X, y, sample_weight, groups, sources)
+        steps = Steps(self.n_jobs)
         seed = draw_seed(self.random_state)
         learner, weight_model = checked_parts(self, data, seed)
 
@@ -130,7 +131,8 @@ class WeightedERMClassifier(ClassifierMixin, Trainer):
         fits = fit_clone(learner, sample), fit_clone(learner, training)
 
         self.erm_estimator_, self.estimator_ = fits
-        self.weight_model_, self.classes_ = learned.models[0], self.estimator_.classes_
+        self.weight_model_ = learned.models[0]
+        self.classes_ = self.estimator_.classes_
         self._keep_weights(training)
         return self
 

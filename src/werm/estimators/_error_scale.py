@@ -53,7 +53,8 @@ class ErrorScale:
 
         Outliers are capped twice: before each error is divided by its std, and after.
         """
-        rows, power = learned.held_out, self.error_power
+        rows = learned.held_out
+        power = self.error_power
         sizes = capped_sizes(residuals.y[rows])
         standardised = capped_sizes(sizes * learned.predictions[rows] ** (1 / power))
         factor = np.average(standardised**power, weights=residuals.weights[rows])

@@ -50,9 +50,11 @@ class Guard:
     def __call__(self, codes: Array) -> Array:
         codes = codes[:, self.columns]
         beyond = np.maximum(self.low - codes, codes - self.high) / self.deviation
-        newness, gaps = beyond.clip(0, _FARTHEST) ** 2, np.isnan(codes)
+        newness = beyond.clip(0, _FARTHEST) ** 2
+        gaps = np.isnan(codes)
         for j, levels in self.levels.items():
-            gaps[:, j], newness[:, j] = ~np.isin(codes[:, j], levels), 0
+            gaps[:, j] = ~np.isin(codes[:, j], levels)
+            newness[:, j] = 0
         return np.where(gaps, self.gap, newness) @ self.explained
 
 
@@ -62,10 +64,12 @@ def learn_guard(
     """Learn the guard. A known weight gets none, as it is trusted on every row."""
     if sample.table is None or is_known(model):
         return None
-    codes, residuals = sample.table.codes, plain.residuals(sample.y)
+    codes = sample.table.codes
+    residuals = plain.residuals(sample.y)
     explained = _explained(sample, sample.table, plain, seed)
     columns = np.flatnonzero(explained)
-    own, is_category = codes[:, columns], sample.table.is_category[columns]
+    own = codes[:, columns]
+    is_category = sample.table.is_category[columns]
     ranges = np.tile([0.0, 0.0, 1.0], (len(columns), 1))
     for j, column in enumerate(own.T):
         if len(values := column[np.isfinite(column)]):
@@ -89,7 +93,8 @@ def _eased_by_forward_folds(
     charged = np.zeros(len(codes))
     for train, test in folds:
         seen = codes[train][:, guard.columns]
-        low, high = np.fmin.reduce(seen), np.fmax.reduce(seen)
+        low = np.fmin.reduce(seen)
+        high = np.fmax.reduce(seen)
         then = replace(guard, low=low, high=high, gap=0 * guard.gap)
         charged[test] = np.nan_to_num(then(codes[test]))
     if not charged.any():
@@ -106,8 +111,10 @@ def _explained(sample: Sample, table: ReadTable, plain: OutOfFold, seed: int) ->
     few trees, which find interactions. They are fitted on each half of the rows, and
     judged on the other.
     """
-    rng, centred = np.random.default_rng(seed), sample.y - np.median(sample.y)
-    codes, sizes = table.codes, capped_sizes(plain.residuals(sample.y))
+    rng = np.random.default_rng(seed)
+    centred = sample.y - np.median(sample.y)
+    codes = table.codes
+    sizes = capped_sizes(plain.residuals(sample.y))
     sizes[~plain.held_out] = sizes[plain.held_out].mean()
     targets = np.column_stack([np.sign(centred) * capped_sizes(centred), sizes])
     target_std = targets.std(axis=0)
@@ -123,7 +130,9 @@ def _explained(sample: Sample, table: ReadTable, plain: OutOfFold, seed: int) ->
     # For each probe, column and target: the sum of the rises, and of their squares.
     sums = np.zeros((2, 2, codes.shape[1], 2))
     for half in group % 2 == 0, group % 2 == 1:
-        train, test, encoder = rows[half], rows[~half], Encoder()
+        train = rows[half]
+        test = rows[~half]
+        encoder = Encoder()
         ranks = encoder.fit_transform(table[train], targets[train, 0], None, seed)
         data = ranks, targets[train], encoder.transform(codes[test]), targets[test]
         sums += [_rises_of_cubics(*data), _rises_of_trees(*data, seed)]

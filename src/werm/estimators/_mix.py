@@ -38,7 +38,8 @@ class Mix:
         # Tied edges share the mean of their quantile levels.
         values, which = np.unique(self.edges, return_inverse=True)
         places = np.bincount(which, np.linspace(0, 1, len(which))) / np.bincount(which)
-        level, knots = np.interp(confidence, values, places), band_levels(len(peaks))
+        level = np.interp(confidence, values, places)
+        knots = band_levels(len(peaks))
         return np.column_stack([np.interp(level, knots, peak) for peak in peaks])
 
 

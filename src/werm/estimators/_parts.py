@@ -29,7 +29,8 @@ def checked_sample(data: Data, target: str, parse_text: bool) -> Sample:
 
 def checked_parts(trainer: Estimator, data: Data, seed: int) -> tuple[Any, Any]:
     """Return the learner and the weight model of a trainer that has one of each."""
-    classify, learner = is_classifier(trainer), trainer.estimator
+    classify = is_classifier(trainer)
+    learner = trainer.estimator
     if learner is None:
         learner = BoostedClassifier() if classify else BoostedRegressor()
     check_learner(learner, "estimator", classify)
@@ -37,7 +38,8 @@ def checked_parts(trainer: Estimator, data: Data, seed: int) -> tuple[Any, Any]:
 
 
 def checked_weight_model(trainer: Estimator, data: Data, seed: int) -> Estimator:
-    classify, weight_model = is_classifier(trainer), trainer.weight_model
+    classify = is_classifier(trainer)
+    weight_model = trainer.weight_model
     if weight_model is None:
         weight_model = Margin() if classify else InverseVariance()
     check_weight_model(weight_model, classify)

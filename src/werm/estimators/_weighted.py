@@ -230,7 +230,8 @@ class WeightedERMRegressor(RegressionTrainer):
             steps.start("guard")
             self._guard = learn_guard(weight_model, sample, plain, folds, seed)
 
-        self.erm_estimator_, self.estimator_ = plain.models[0], served
+        self.erm_estimator_ = plain.models[0]
+        self.estimator_ = served
         self.weight_model_ = learned.models[0]
         self._scale = _unless_overconfident(scale, weight_model, residuals, learned)
         self._keep_weights(training)

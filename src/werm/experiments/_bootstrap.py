@@ -28,14 +28,16 @@ class FoldRisks:
         self, confidence: Array, losses: Array, tests: list[Array], levels: Array
     ) -> None:
         # A resample only changes how often each row counts, so one sort serves all.
-        self.levels, self.folds = levels, []
+        self.levels = levels
+        self.folds = []
         for test in tests:
             order, ends = rank(confidence[test])
             self.folds.append((test[order], losses[:, test[order]], ends))
 
     def __call__(self, counts: Array) -> Array:
         """Map counts of shape (resamples, rows) to risks (2, resamples, levels)."""
-        sums, total = np.zeros((2, len(counts), len(self.levels))), 0.0
+        sums = np.zeros((2, len(counts), len(self.levels)))
+        total = 0.0
         for rows, losses, ends in self.folds:
             mass = counts[:, rows]
             covered = mass.cumsum(axis=1)[:, ends]

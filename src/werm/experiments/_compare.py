@@ -149,7 +149,8 @@ def compare(
     check_loss(loss, probabilities=hasattr(estimator, "predict_proba"))
     coverages = np.arange(1, 11) / 10 if coverages is None else coverages
     levels = check_coverage(coverages).ravel()
-    seed, target = draw_seed(random_state), "labels" if classify else "numbers"
+    seed = draw_seed(random_state)
+    target = "labels" if classify else "numbers"
     data = X, y, sample_weight, groups, sources
     given = check_sample(*data, target=target, parse_text=takes_read_table(estimator))
     sample, folds = split_sample(cv, given, seed)
@@ -171,7 +172,8 @@ def compare(
 
     resample = _resampler(sample, folds, block)
     trainer = seeded_clone(estimator, seed)
-    held_out, widening = partial(_held_out, loss), np.sqrt(1 + levels / 2)
+    held_out = partial(_held_out, loss)
+    widening = np.sqrt(1 + levels / 2)
     if progress:  # one bar is enough
         bars = [name for name in trainer.get_params() if name.endswith("progress")]
         trainer.set_params(**dict.fromkeys(bars, False))

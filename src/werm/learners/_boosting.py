@@ -124,14 +124,16 @@ class _Booster(TableLearner):
             The fitted booster.
         """
         given = counted_rows(X, y, sample_weight, groups, self._target)
-        (sample, table), validation = self._read(given, ordered), None
+        sample, table = self._read(given, ordered)
+        validation = None
         if self.early_stopping and X_val is not None:
             rows = counted_rows(X_val, y_val, sample_weight_val, target=self._target)
             validation = replace(rows, table=read_table(rows.X, table.reader))
 
         rules = _FOR_NUMBERS if validation is None else _FOR_FOLD_MODELS
         if sample.classes is not None:
-            rules, self.classes_ = _FOR_CLASSES, sample.classes
+            rules = _FOR_CLASSES
+            self.classes_ = sample.classes
         own = {k: v for k, v in self.get_params().items() if v is not None}
         settings = for_rows(sample.n_rows, rules) | own
         settings["random_state"] = draw_seed(self.random_state)
@@ -161,7 +163,8 @@ class _Trees:
         # Classes have no units, and a loss on the log of y needs it as it is.
         has_units = settings.get("loss") not in (None, "gamma", "poisson")
         self.units = TargetUnits(sample) if has_units else None
-        y = targets = self.units.from_y(sample.y) if self.units else sample.y
+        y = self.units.from_y(sample.y) if self.units else sample.y
+        targets = y
         kind = HistGradientBoostingRegressor
         if sample.classes is not None:
             kind = HistGradientBoostingClassifier
@@ -170,7 +173,9 @@ class _Trees:
             targets = y[:, np.newaxis] == common[: 1 if len(common) < 3 else None]
 
         # Penalties and the least weight of a leaf are in units of one average row.
-        weights, seed, more = of_mean_one(sample.weights), settings["random_state"], {}
+        weights = of_mean_one(sample.weights)
+        seed = settings["random_state"]
+        more = {}
         self.encoder = Encoder(settings["max_bins"], keep_gaps=True)
         codes = self.encoder.fit_transform(sample.table, targets, weights, seed)
         codes = codes.astype(np.float64)  # or boosting would copy it, and hold both
@@ -188,10 +193,12 @@ class _Trees:
 
 def _length_by_probe(sample: Sample, settings: dict[str, Any]) -> dict[str, Any]:
     """Return the settings that grow as many trees as did best on rows set aside."""
-    loss, n_rows = np.zeros(settings["max_iter"] + 1), 0
+    loss = np.zeros(settings["max_iter"] + 1)
+    n_rows = 0
     for train, aside in stopping_folds(find_copies(sample), settings["random_state"]):
         probe = _Trees(sample.take(train), sample.take(aside), settings).model
-        scores, n_rows = probe.validation_score_, n_rows + len(aside)
+        scores = probe.validation_score_
+        n_rows = n_rows + len(aside)
         loss -= len(aside) * np.pad(scores, (0, len(loss) - len(scores)), "edge")
         # A small gain on a few rows may be chance, so it is checked on more.
         if n_rows * (loss[0] - loss.min()) > _CLEAR_GAIN * abs(loss[0]):
@@ -289,7 +296,8 @@ class BoostedRegressor(RegressorMixin, _Booster):
 
     def predict(self, X: Table) -> Array:
         """Return the fitted value of each row."""
-        fitted, units = self._ask("predict", X), self._trees.units
+        fitted = self._ask("predict", X)
+        units = self._trees.units
         return units.to_y(fitted) if units else fitted
 
 

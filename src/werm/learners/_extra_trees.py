@@ -45,13 +45,16 @@ class ExtraTrees(RegressorMixin, TableLearner):
     ) -> Self:
         """Read the columns, and grow the trees."""
         sample, table = self._read(counted_rows(X, y, sample_weight, target="numbers"))
-        self._units, self._encoder = TargetUnits(sample), Encoder()
-        y, weights = self._units.from_y(sample.y), of_mean_one(sample.weights)
+        self._units = TargetUnits(sample)
+        self._encoder = Encoder()
+        y = self._units.from_y(sample.y)
+        weights = of_mean_one(sample.weights)
         settings = for_rows(len(y), _SETTINGS)
         split = round(3 * len(y) / _ROWS_FOR_FULL_DEPTH) - 1
         settings["min_samples_split"] = max(2, split)
         settings |= {k: v for k, v in self.get_params().items() if v is not None}
-        seed = settings["random_state"] = draw_seed(self.random_state)
+        seed = draw_seed(self.random_state)
+        settings["random_state"] = seed
         ranks = self._encoder.fit_transform(table, y, weights, seed)
         # Whole numbers stay whole, so that they break ties as repeated rows would.
         weights = (weights / weights.min()).astype(np.float32)

@@ -31,15 +31,20 @@ class Forest:
 
     def by_tree(self, ranks: Array) -> Array:
         """Return each tree's predictions, in the shape (trees, rows)."""
-        cells, (n_rows, width) = ranks.astype(np.uint8).ravel(), ranks.shape
+        cells = ranks.astype(np.uint8).ravel()
+        n_rows, width = ranks.shape
         leaves = self._roots.repeat(n_rows)
         starts = np.tile(np.arange(n_rows) * width, len(self._roots))
-        moving, nodes = np.arange(len(leaves)), leaves.copy()
+        moving = np.arange(len(leaves))
+        nodes = leaves.copy()
         steps = self._steps.ravel()
         while len(moving):
             for _ in range(4):  # looking for those that have arrived costs a step too
                 right = cells[starts + self._features[nodes]] > self._thresholds[nodes]
                 nodes += steps[2 * nodes + right]
-            leaves[moving], going = nodes, steps[2 * nodes] > 0
-            moving, nodes, starts = moving[going], nodes[going], starts[going]
+            leaves[moving] = nodes
+            going = steps[2 * nodes] > 0
+            moving = moving[going]
+            nodes = nodes[going]
+            starts = starts[going]
         return self._values[leaves].reshape(-1, n_rows)

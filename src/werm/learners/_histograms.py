@@ -67,7 +67,8 @@ class Regressogram(RegressorMixin, _Histogram):
     ) -> Self:
         """Average y within each bin."""
         matrix, target, weights = fit_arrays(self, X, y, sample_weight, n_features=1)
-        bins, n_bins = self._fit_bins(matrix), len(self.edges_) - 1
+        bins = self._fit_bins(matrix)
+        n_bins = len(self.edges_) - 1
         mass = np.bincount(bins, weights, n_bins)
         self.means_ = np.full(n_bins, np.average(target, weights=weights))
         totals = np.bincount(bins, weights * target, n_bins)

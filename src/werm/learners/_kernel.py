@@ -48,7 +48,8 @@ class NadarayaWatson(RegressorMixin, BaseEstimator):
         """Store a copy of the rows."""
         check_number(self.bandwidth, "bandwidth", 0)
         matrix, target, weights = fit_arrays(self, X, y, sample_weight)
-        self._X, self._y = matrix.copy(), target.copy()
+        self._X = matrix.copy()
+        self._y = target.copy()
         self._log_weights = np.log(weights)
         return self
 

@@ -67,7 +67,8 @@ class _MLP(BaseEstimator):
         self._scaler = StandardScaler().set_output(transform="default").fit(X)
         widths = [X.shape[1], *self.hidden_layer_sizes, n_outputs]
         layers = train(self, self._scaler.transform(X), y, weights, widths, loss)
-        self.coefs_, self.intercepts_ = layers[::2], layers[1::2]
+        self.coefs_ = layers[::2]
+        self.intercepts_ = layers[1::2]
 
     def _check_settings(self) -> None:
         if np.ndim(self.hidden_layer_sizes) != 1:

@@ -55,16 +55,21 @@ class SmoothRidge(RegressorMixin, TableLearner):
         check_count(self.n_components, "n_components")
         check_count(self.max_samples, "max_samples")
         given = counted_rows(X, y, sample_weight, target="numbers")
-        (sample, table), seed = self._read(given, ordered), draw_seed(self.random_state)
-        self._units, self._encoder = TargetUnits(sample), Encoder(n_bins=None)
-        self._is_category = is_category = table.is_category
+        sample, table = self._read(given, ordered)
+        seed = draw_seed(self.random_state)
+        self._units = TargetUnits(sample)
+        self._encoder = Encoder(n_bins=None)
+        is_category = table.is_category
+        self._is_category = is_category
         drifts = (ordered and drifting(table.codes)) & ~is_category
         rows = np.random.default_rng(seed).permutation(len(table))[: self.max_samples]
-        codes, y = table[rows].codes, self._units.from_y(sample.y[rows])
+        codes = table[rows].codes
+        y = self._units.from_y(sample.y[rows])
         weights = of_mean_one(sample.weights)[rows]
 
         numbers = self._encoder.fit_transform(table[rows], y, weights, seed)
-        self._mean, self._scale = numbers.mean(axis=0), numbers.std(axis=0)
+        self._mean = numbers.mean(axis=0)
+        self._scale = numbers.std(axis=0)
         self._scale[np.ptp(numbers, axis=0) == 0] = 1
         numbers = (numbers - self._mean) / self._scale
         self._trend = drifts * (sure_slopes(numbers, y, weights) if drifts.any() else 0)
@@ -93,7 +98,8 @@ class SmoothRidge(RegressorMixin, TableLearner):
         """Return the fitted value of each row."""
         codes = self._codes(X)
         numbers = (self._encoder.transform(codes) - self._mean) / self._scale
-        size, smooth = 1 + _CELLS_AT_ONCE // len(self._slopes), np.empty(len(codes))
+        size = 1 + _CELLS_AT_ONCE // len(self._slopes)
+        smooth = np.empty(len(codes))
         for rows in (slice(at, at + size) for at in range(0, len(codes), size)):
             design = np.hstack(self._design(codes[rows], numbers[rows]))
             smooth[rows] = design @ self._slopes

@@ -102,10 +102,12 @@ def _descend(
         return weights * _row_losses(mlp, loss, outputs, y)
 
     n_held = min(int(mlp.validation_fraction * len(data[0])), _MAX_VALIDATION_ROWS)
-    held, rest = [part[:n_held] for part in data], [part[n_held:] for part in data]
+    held = [part[:n_held] for part in data]
+    rest = [part[n_held:] for part in data]
     optimiser, scheduler = _optimiser(mlp, layers, len(data[0]))
     batches = _batches(rest, int(mlp.batch_size), rng)  # torch takes no NumPy integers
-    best, best_losses = layers, torch.tensor(math.inf)
+    best = layers
+    best_losses = torch.tensor(math.inf)
 
     for step in range(1, mlp.n_steps + 1):
         gradients = torch.autograd.grad(losses(*next(batches)).mean(), layers)
@@ -117,7 +119,8 @@ def _descend(
             with torch.no_grad():
                 last_losses = losses(*held)
                 if last_losses.mean() < best_losses.mean():
-                    best, best_losses = [each.clone() for each in layers], last_losses
+                    best = [each.clone() for each in layers]
+                    best_losses = last_losses
     if not all(each.isfinite().all() for each in layers):
         raise ValueError("Training diverged. Lower learning_rate.")
     # The lowest of many noisy checks is lucky, and the last step is the most settled.
@@ -130,7 +133,8 @@ def _descend(
 
 def _optimiser(mlp: Estimator, layers: list[Tensor], n_rows: int) -> tuple[Any, Any]:
     """Return the optimiser, and the scheduler of its learning rate."""
-    rate, decay = mlp.learning_rate, mlp.weight_decay
+    rate = mlp.learning_rate
+    decay = mlp.weight_decay
     if decay is None:
         decay = min(max(400 / n_rows, 0.2), 1.5) if mlp.solver == "adam" else 0.0
     if mlp.solver == "sgd":

@@ -8,7 +8,8 @@ from werm._inputs.types import Array
 _SURE = 6
 _MOST_TERMS = 20
 # A column drifts if this share of the rows, and this many, leave the earlier range.
-_DRIFTING_SHARE, _DRIFTING_ROWS = 0.03, 25
+_DRIFTING_SHARE = 0.03
+_DRIFTING_ROWS = 25
 
 
 def drifting(codes: Array) -> Array:
@@ -17,7 +18,8 @@ def drifting(codes: Array) -> Array:
     In ten runs of shuffled rows, about six rows would do so by chance.
     """
     first, *runs = np.array_split(codes, min(10, len(codes)))
-    low, high = np.fmin.reduce(first), np.fmax.reduce(first)
+    low = np.fmin.reduce(first)
+    high = np.fmax.reduce(first)
     n_outside = np.zeros(codes.shape[1])
     for run in runs:
         n_outside += ((run < low) | (run > high)).sum(axis=0)
@@ -35,7 +37,8 @@ def sure_slopes(columns: Array, y: Array, weights: Array) -> Array:
     root = np.sqrt(weights)[:, np.newaxis]
     both = np.column_stack([columns, y])
     centred = (both - np.average(both, axis=0, weights=weights)) * root
-    left, chosen = centred.copy(), []
+    left = centred.copy()
+    chosen = []
     least = 1e-10 * np.square(centred).sum(axis=0)
     for n_free in range(len(y) - 2, max(0, len(y) - 2 - _MOST_TERMS), -1):
         sizes = np.square(left).sum(axis=0)

@@ -148,7 +148,8 @@ class HalfPlaneClassifier(_ZeroOneClassifier):
         if self.exact_:
             angle, cut = _best_direction(points, signed, _distinct_angles(points))
         else:
-            grid, step = np.arange(self.n_angles), 2 * np.pi / self.n_angles
+            grid = np.arange(self.n_angles)
+            step = 2 * np.pi / self.n_angles
             angle, cut = _best_direction(points, signed, step * grid)
             for _ in range(_N_REFINEMENTS):
                 step /= 10
@@ -179,8 +180,10 @@ def _best_cuts(values: Array, signed: Array) -> tuple[Array, Array]:
     ranked = np.hstack([-ends, np.take_along_axis(values, order, axis=1), ends])
     costs = np.hstack([np.zeros_like(ends), signed[order].cumsum(axis=1)])
     costs[ranked[:, :-1] == ranked[:, 1:]] = np.inf
-    rows, best = np.arange(len(values)), costs.argmin(axis=1)
-    low, high = ranked[rows, best], ranked[rows, best + 1]
+    rows = np.arange(len(values))
+    best = costs.argmin(axis=1)
+    low = ranked[rows, best]
+    high = ranked[rows, best + 1]
     middle = low / 2 + high / 2
     # Between neighbouring floats the middle can round up to the higher one.
     return costs[rows, best], np.where((middle < high) | np.isinf(high), middle, low)

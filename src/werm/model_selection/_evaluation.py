@@ -74,7 +74,8 @@ class Evaluation:
         self, sample: Sample, candidate: Estimator, train: Array, test: Array | None
     ) -> Outcome:
         """Score a fit on ``train``. With no ``test`` rows, keep the model as well."""
-        outcome, start = Outcome(), time.perf_counter()
+        outcome = Outcome()
+        start = time.perf_counter()
         if tags_of(candidate).input_tags.pairwise:
             sample = replace(sample, X=sample.X[:, train])
         try:

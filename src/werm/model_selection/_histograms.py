@@ -139,7 +139,8 @@ class HistogramFamily:
 
         The density needs ``cdf`` and ``squared_norm``, as in ``werm.dgp``.
         """
-        shares, mass = self._frequencies(X)[0], self._masses(density)
+        shares = self._frequencies(X)[0]
+        mass = self._masses(density)
         return density.squared_norm() + self._per_width @ (shares * (shares - 2 * mass))
 
     def expected_excess_risk(self, density: Any, n: int) -> Array:
@@ -151,7 +152,8 @@ class HistogramFamily:
         """Return the share of each fold's rows in each distinct bin."""
         x = check_numbers(X, "X")
         check_inside(x, self._grid)
-        size, width = len(x) // n_folds, len(self._grid)
+        size = len(x) // n_folds
+        width = len(self._grid)
         cells = np.arange(len(x)) // size * width + np.digitize(x, self._grid[1:-1]) + 1
         counts = np.bincount(cells, minlength=n_folds * width).reshape(n_folds, width)
         below = counts.cumsum(axis=1) / size

@@ -44,7 +44,8 @@ def _of_the_winner(method: str) -> Any:
         check_is_fitted(self)
         return getattr(self.best_estimator_, method)(X, **arguments)
 
-    call.__name__, call.__qualname__ = method, f"VFoldSearchCV.{method}"
+    call.__name__ = method
+    call.__qualname__ = f"VFoldSearchCV.{method}"
     call.__doc__ = f"Call ``{method}`` on the best estimator."
     return available_if(inner_has(method, "best_estimator_"))(call)
 
@@ -204,7 +205,8 @@ class VFoldSearchCV(MetaEstimatorMixin, BaseEstimator):
         self.best_score_ = float(self.cv_results_["criterion_score"][self.best_index_])
         if penalised:
             full = outcomes[self.best_index_][-1]
-            self.best_estimator_, self.refit_time_ = full.model, full.fit_time
+            self.best_estimator_ = full.model
+            self.refit_time_ = full.fit_time
         else:
             start = time.perf_counter()
             self.best_estimator_ = fit_clone(candidates[self.best_index_], sample)
@@ -289,5 +291,6 @@ class VFoldSearchCV(MetaEstimatorMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = copy.deepcopy(tags_of(self.estimator))
-        tags.requires_fit, tags.array_api_support = True, False
+        tags.requires_fit = True
+        tags.array_api_support = False
         return tags

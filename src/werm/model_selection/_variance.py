@@ -74,7 +74,8 @@ def criterion_variance(
     # The criterion is a sum over pairs of rows of the kernel "1 / width if they share
     # a bin", and that kernel is constant on the cells of the common refinement.
     grid = np.unique(np.concatenate(models))
-    mass, cells = np.diff(density.cdf(grid)), np.arange(len(grid) - 1)
+    mass = np.diff(density.cdf(grid))
+    cells = np.arange(len(grid) - 1)
     kernel = sparse.csr_array((len(cells), len(cells)))
     for sign, model in zip([1, -1], models, strict=False):
         bins = np.digitize(grid[:-1], model[1:-1])

@@ -88,10 +88,12 @@ def plot_comparison(
     werm.experiments.compare : Makes the table.
     """
     _require_columns(table, ["coverage", "ratio", "ratio_low", "ratio_high"])
-    table, ax = table.sort_values("coverage"), axes(ax)
+    table = table.sort_values("coverage")
+    ax = axes(ax)
     (style,) = line_styles([label])
     ax.plot(table["coverage"], table["ratio"], marker="o", markersize=3, **style)
-    low, high = table["ratio_low"], table["ratio_high"]
+    low = table["ratio_low"]
+    high = table["ratio_high"]
     ax.fill_between(table["coverage"], low, high, color=style["color"], **_BAND)
     ax.axhline(1, color="grey", linewidth=0.8)
     ax.set(xlabel="coverage", ylabel="risk over that of ERM")
@@ -135,7 +137,8 @@ def plot_replicates(
     """
     check_choice(band, "band", ["sd", "ci"])
     _require_columns(runs, [x, y, hue])
-    ax, curves = axes(ax), dict(iter(runs.groupby(hue, sort=False, observed=True)))
+    ax = axes(ax)
+    curves = dict(iter(runs.groupby(hue, sort=False, observed=True)))
     for rows, style in zip(curves.values(), line_styles(curves), strict=True):
         sns.lineplot(
             rows.sort_values(x, ignore_index=True),

@@ -38,7 +38,8 @@ def plot_weights(model: Estimator, *, ax: Axes | None = None) -> Axes:
     edges = np.geomspace(weights.min() / 1.1, weights.max() * 1.1, 31)
     ax.hist(weights, edges.tolist(), color=COLORS["weighted ERM"])
     ax.set(xscale="log", xlabel="training weight", ylabel="rows")
-    size, n_rows = model.effective_sample_size_, len(model.sample_weight_)
+    size = model.effective_sample_size_
+    n_rows = len(model.sample_weight_)
     ax.set_title(f"effective size {size:,.0f} of {n_rows:,}")
     return ax
 
@@ -86,7 +87,8 @@ def plot_variance_calibration(
     fit = model.erm_estimator_ if getattr(model, "n_iter", None) == 1 else model
     errors = pd.Series(estimator_losses("squared_error", fit, X, y))
     bins = band_edges(predicted.to_numpy(), n_bins, None).searchsorted(predicted)
-    centres, observed = predicted.groupby(bins).mean(), errors.groupby(bins)
+    centres = predicted.groupby(bins).mean()
+    observed = errors.groupby(bins)
     ax = axes(ax)
     ax.errorbar(
         centres, observed.mean(), 1.96 * observed.sem(), fmt="o", color=COLORS["ERM"]

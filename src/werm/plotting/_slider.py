@@ -95,7 +95,8 @@ def _frame(
     figsize: tuple[float, float] | None,
     hidden: bool,
 ) -> str:
-    figure, file = Figure(figsize, layout="constrained"), io.BytesIO()
+    figure = Figure(figsize, layout="constrained")
+    file = io.BytesIO()
     description = draw(figure, *setting)
     if not isinstance(description, str):
         raise TypeError("draw must return a sentence that describes its frame.")
@@ -110,7 +111,8 @@ def _frame(
 def _control(name: str, values: list[Any], start: Any) -> str:
     labels = [f"{each:,}" if isinstance(each, int) else str(each) for each in values]
     position = values.index(start)
-    name, label = escape(name), escape(labels[position])
+    name = escape(name)
+    label = escape(labels[position])
     # Without autocomplete="off", a reload restores the slider but not its frame.
     # On a narrow screen the track drops below the name, and so keeps its length.
     return (

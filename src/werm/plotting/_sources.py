@@ -31,10 +31,13 @@ def plot_sources(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     """
     if not {"weight", "low", "high"} <= set(getattr(table, "columns", [])):
         raise TypeError("table must be the result of describe_sources.")
-    table, ax = table.sort_values("weight", kind="stable"), axes(ax)
-    places, named = np.arange(1, len(table) + 1), len(table) <= _MOST_NAMES
+    table = table.sort_values("weight", kind="stable")
+    ax = axes(ax)
+    places = np.arange(1, len(table) + 1)
+    named = len(table) <= _MOST_NAMES
     top = max(1.2, 2 * table["weight"].max())
-    poor, high = (table["high"] < 1).to_numpy(), table["high"].clip(upper=top)
+    poor = (table["high"] < 1).to_numpy()
+    high = table["high"].clip(upper=top)
     for rows, color, marker, label in [
         (poor, COLORS["weighted ERM"], "X", "surely below average"),
         (~poor, "black", "o", "the others"),

@@ -161,7 +161,8 @@ class Abstainer(MetaEstimatorMixin, BaseEstimator):
             self.threshold_ = self._certify(sample, confidence[weights > 0])
         accepted = confidence >= self.threshold_
         self.coverage_ = float(np.average(accepted, weights=weights))
-        asked, one_row = self.coverage, weights.max() / weights.sum()
+        asked = self.coverage
+        one_row = weights.max() / weights.sum()
         if asked and self.coverage_ - asked > one_row + min(0.05, asked / 2):
             warn(
                 f"Abstainer accepts {self.coverage_:.0%} of the rows where coverage="
@@ -228,7 +229,8 @@ class Abstainer(MetaEstimatorMixin, BaseEstimator):
         """
         check_is_fitted(self)
         if self._ranking() == "margin":
-            answer, limits = ask(self.estimator, X, "margin"), None
+            answer = ask(self.estimator, X, "margin")
+            limits = None
         else:
             answer, limits = _answer(self.estimator, X)
         confidence = answer.confidence

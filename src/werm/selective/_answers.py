@@ -32,7 +32,8 @@ class Answer:
     @property
     def relative(self) -> Array:
         """The size of the prediction over that of its error."""
-        prediction, moved = self.prediction, self.centre + np.nan_to_num(self.size)
+        prediction = self.prediction
+        moved = self.centre + np.nan_to_num(self.size)
         with np.errstate(all="ignore"):
             error = self.scale.to_y(moved) - prediction
             return np.nan_to_num(np.abs(prediction / error))

@@ -23,7 +23,8 @@ def rows_needed(level: float) -> int:
 
 
 def check_enough(sample: Sample, level: float) -> None:
-    reading, draws = readings_of(sample)[0], name_of_draws(sample)
+    reading = readings_of(sample)[0]
+    draws = name_of_draws(sample)
     if reading.size < rows_needed(level):
         raise ValueError(
             f"level={level:g} needs at least {rows_needed(level)} calibration {draws}; "
@@ -41,7 +42,8 @@ def calibrate_bands(
 ) -> tuple[Array, Array]:
     """Return the edges between the bands, and each band's two limits."""
     edges = _edges(confidence, readings[0].draws, rows_needed(level))
-    band, limits = edges.searchsorted(confidence), []
+    band = edges.searchsorted(confidence)
+    limits = []
     for number, top in enumerate([*edges, np.inf]):
         # Had the new row helped to place the edges, the row on this band's top edge
         # might have fallen in the next. Covering both cases keeps the guarantee exact.
@@ -94,6 +96,7 @@ def limits_of(
     ends = []
     for reading in (each.take(rows) for each in readings):
         share = min(1, (1 + 1 / reading.size) * (1 + level) / 2) - 1e-10
-        own, mass = scores[rows], weights[rows] * reading.weights
+        own = scores[rows]
+        mass = weights[rows] * reading.weights
         ends += [sign * weighted_quantile(sign * own, share, mass) for sign in (-1, 1)]
     return float(np.min(ends)), float(np.max(ends))

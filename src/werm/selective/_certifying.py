@@ -33,7 +33,8 @@ class RiskTarget:
         self, sample: Sample, losses: Array, confidence: Array, advice: str
     ) -> float:
         """``advice`` ends the warning that is given if nothing can be certified."""
-        readings, risk = readings_of(sample), self.max_risk / self.bound
+        readings = readings_of(sample)
+        risk = self.max_risk / self.bound
         test = self._test(sample, readings)
         evidence = Evidence(self._scaled(losses), confidence, readings, test)
         threshold = certified_threshold(evidence, risk, self.delta)
@@ -53,9 +54,11 @@ class RiskTarget:
         threshold, so does the one that truly needs the highest, and that one's own test
         fails with a chance of at most ``delta``.
         """
-        threshold, losses = float(confidence.min()), self._scaled(losses)
+        threshold = float(confidence.min())
+        losses = self._scaled(losses)
         for label in np.union1d(classes, sample.y).tolist():
-            own, n_draws = math.inf, 0.0
+            own = math.inf
+            n_draws = 0.0
             if len(rows := np.flatnonzero(sample.y == label)):
                 readings = readings_of(sample.take(rows))
                 own = self._of_class(sample, readings, losses[rows], confidence[rows])
@@ -74,11 +77,13 @@ class RiskTarget:
         That risk only grows as the threshold falls, so one sequence of tests at the
         whole of ``delta`` finds it. The losses are those of one class's rows.
         """
-        order, test = np.argsort(-confidence), self._test(sample, readings)
+        order = np.argsort(-confidence)
+        test = self._test(sample, readings)
         passes = np.ones(len(order) + 1, dtype=bool)
         for reading in readings:
             risks = np.cumsum((losses * reading.weights)[order]) / reading.weights.sum()
-            totals, size = np.append(0, risks) * reading.size, reading.size
+            totals = np.append(0, risks) * reading.size
+            size = reading.size
             passes &= test(totals, size, self.max_risk / self.bound) <= self.delta
         if passes.all():
             return -math.inf

@@ -162,7 +162,8 @@ class ConformalRegressor(RegressorMixin, MetaEstimatorMixin, BaseEstimator):
         sources. A frozen model takes neither of those two.
         """
         self._check_settings()
-        frozen, level = isinstance(self.estimator, FrozenEstimator), self.level
+        frozen = isinstance(self.estimator, FrozenEstimator)
+        level = self.level
         parse_text = not frozen and takes_read_table(self.estimator)
         seed = draw_seed(0 if self.random_state is None else self.random_state)
         data = X, y, sample_weight, groups, sources
@@ -175,8 +176,10 @@ class ConformalRegressor(RegressorMixin, MetaEstimatorMixin, BaseEstimator):
         check_enough(sample, level)  # before a long fit, as well as after it
         model, rows, held = self._fitted(sample, folds, seed)
 
-        calibration, (scores, confidence) = sample.take(rows), held.T
-        weights, readings = calibration.weights, readings_of(calibration)
+        calibration = sample.take(rows)
+        scores, confidence = held.T
+        weights = calibration.weights
+        readings = readings_of(calibration)
         check_enough(calibration, level)
         edges, limits = calibrate_bands(scores, confidence, weights, readings, level)
         band = edges.searchsorted(confidence)
@@ -186,9 +189,11 @@ class ConformalRegressor(RegressorMixin, MetaEstimatorMixin, BaseEstimator):
             low, high = limits_of(scores, weights, readings, band >= 0, level)
             limits = limits.clip([-np.inf, high], [low, np.inf])
 
-        self.band_edges_, self.quantiles_ = edges, limits
+        self.band_edges_ = edges
+        self.quantiles_ = limits
         self.ordered_ = sample.ordered or getattr(core_of(model), "ordered_", False)
-        self.estimator_, self.y_range_ = model, np.quantile(sample.y, [0, 1])
+        self.estimator_ = model
+        self.y_range_ = np.quantile(sample.y, [0, 1])
         record_columns(self, sample.X)
         return self
 

@@ -30,7 +30,8 @@ class Evidence:
         self, losses: Array, confidence: Array, readings: list[Reading], test: Test
     ) -> None:
         order, ends = rank(confidence)
-        self.ranked, self.test = confidence[order], test
+        self.ranked = confidence[order]
+        self.test = test
         #: How many rows each threshold accepts.
         self.n_accepted = np.arange(1, len(order) + 1)[ends]
         sums = [_running(losses[order], each.take(order)) for each in readings]
@@ -60,12 +61,15 @@ def certified_threshold(evidence: Evidence, max_risk: float, delta: float) -> fl
     ``delta``. A test that passes hands its shares on, and one that fails loses them.
     """
     p_values = evidence.test(evidence.totals, evidence.sizes, max_risk).max(axis=0)
-    ranked, starts = evidence.ranked, _starts(evidence, max_risk, delta)
+    ranked = evidence.ranked
+    starts = _starts(evidence, max_risk, delta)
     fresh = np.bincount(starts).tolist()
-    carried, accepted = fresh[0], 0
+    carried = fresh[0]
+    accepted = 0
     for size, p in zip(evidence.n_accepted.tolist(), p_values.tolist(), strict=True):
         if p <= delta * max(carried, fresh[size]) / len(starts):
-            carried, accepted = carried + fresh[size], size
+            carried = carried + fresh[size]
+            accepted = size
         else:
             carried = 0
     if accepted in (0, len(ranked)):
@@ -78,13 +82,15 @@ def certified_threshold(evidence: Evidence, max_risk: float, delta: float) -> fl
 
 def _starts(evidence: Evidence, max_risk: float, delta: float) -> Array:
     """Return how many rows each start accepts. The losses play no part."""
-    ranked, n_rows = evidence.ranked, len(evidence.ranked)
+    ranked = evidence.ranked
+    n_rows = len(evidence.ranked)
     sizes = np.unique(-(-n_rows * np.arange(1, _N_STARTS + 1) // _N_STARTS))
     fewest = evidence.sizes.min(axis=0)
     draws = np.interp(sizes, [0, *evidence.n_accepted], [0, *fewest])
     # A start that is too small ever to pass would only use up a share of delta.
     while len(sizes) > 1 and draws[0] < rows_needed(max_risk, delta / len(sizes)):
-        sizes, draws = sizes[1:], draws[1:]
+        sizes = sizes[1:]
+        draws = draws[1:]
     return np.append(np.searchsorted(-ranked, -ranked[sizes[:-1]]), n_rows)
 
 

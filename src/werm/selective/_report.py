@@ -63,7 +63,8 @@ def _binomial_interval(risk: float, losses: Array, weights: Array) -> tuple[Any,
     size = effective_sample_size(weights)
     if variance := _variance(risk, losses, weights):
         size = min(size, risk * (1 - risk) / variance)
-    wrong, right = risk * size, (1 - risk) * size
+    wrong = risk * size
+    right = (1 - risk) * size
     low = stats.beta.ppf(0.025, wrong, right + 1) if risk > 0 else 0.0
     return low, stats.beta.ppf(0.975, wrong + 1, right) if risk < 1 else 1.0
 

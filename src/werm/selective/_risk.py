@@ -110,7 +110,8 @@ def aurc(
     """
     covered, accumulated, _ = _accumulate(losses, confidence, sample_weight)
     # Between two knots the risk is slope + intercept / coverage.
-    widths, rises = np.diff(covered), np.diff(accumulated)
+    widths = np.diff(covered)
+    rises = np.diff(accumulated)
     slopes = np.divide(rises, widths, out=np.zeros_like(rises), where=widths > 0)
     intercepts = accumulated[:-1] - slopes * covered[:-1]
     return float(accumulated[-1] + intercepts @ np.log1p(widths / covered[:-1]))
@@ -152,10 +153,12 @@ def _accumulate(
         raise ValueError("losses is empty; the risk needs at least one row.")
     confidence = check_numbers(confidence, "confidence", len(losses))
     if sample_weight is None:
-        (order, ends), mass = rank(confidence), np.arange(1.0, len(losses) + 1)
+        order, ends = rank(confidence)
+        mass = np.arange(1.0, len(losses) + 1)
     else:
         weights = check_sample_weight(sample_weight, len(losses))
-        losses, confidence = (weights * losses)[weights > 0], confidence[weights > 0]
+        losses = (weights * losses)[weights > 0]
+        confidence = confidence[weights > 0]
         order, ends = rank(confidence)
         mass = weights[weights > 0][order].cumsum()
     accumulated = losses[order].cumsum()[ends]

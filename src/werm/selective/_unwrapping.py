@@ -36,7 +36,8 @@ class TargetScale:
         ends = self.from_y(y_range)
         sign = 1 if ends[0] <= ends[1] else -1
         limits = limits[:, ::sign]
-        mapped, outwards = self.to_y(limits), np.array([-1, 1])
+        mapped = self.to_y(limits)
+        outwards = np.array([-1, 1])
         # No y has a negative square root, so such a limit rules none out.
         beyond = sign * outwards * (limits - ends) > 0
         impossible = beyond & ~(outwards * (mapped - y_range) >= 0)
@@ -47,7 +48,8 @@ def unwrapped(
     model: Estimator, X: Table = None
 ) -> tuple[Estimator, Table, TargetScale]:
     """Return the fitted model inside, X as it sees it, and the scale of its target."""
-    transformers, core = [], core_of(model)
+    transformers = []
+    core = core_of(model)
     for layer in layers(model):
         # A subclass of Pipeline may skip steps when it predicts.
         is_subclass = isinstance(layer, Pipeline) and type(layer) is not Pipeline

@@ -27,7 +27,9 @@ _NEARLY_ALL = 0.9
 # With digits in under this share of its distinct values, a column is a set of names.
 _MOST = 0.5
 
-NUMBERS, DURATIONS, NOTHING = "numbers", "durations", "nothing"
+NUMBERS = "numbers"
+DURATIONS = "durations"
+NOTHING = "nothing"
 _DATES = {False: "dates", True: "dates with a time zone"}
 _NUMERIC = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
 # Marks of a missing value, among them a spreadsheet's errors such as #DIV/0!.
@@ -45,7 +47,8 @@ _AMOUNT = (
 # One capital after a number, as in 136A, marks an id, unless it is the K of 15K.
 _UNIT = r"\d(?![A-JLN-Z]$)(\s?(?:°|[^\W\d_])[^\d\s]*)$"
 # What may stand among whole numbers, as 136A does, and among fractions, as 10.2.1 does.
-_ID, _VERSION = r"^([\w./#-]+|[A-Z\d ./-]+|\d+ [a-z])$", r"^([A-Za-z]|\d+\.\d+\.)\d"
+_ID = r"^([\w./#-]+|[A-Z\d ./-]+|\d+ [a-z])$"
+_VERSION = r"^([A-Za-z]|\d+\.\d+\.)\d"
 # The start of a whole date: 31/12/24, 2024-12-31, 31.12.2024, 31 Dec 2024, Dec 31, 2024
 _DATE = (
     r"^(\d\d?/\d\d?/\d\d|[12]\d{3}[-/.]\d\d?[-/.]\d\d?|(\d\d?[-/.]\d\d?[-/.]"
@@ -101,7 +104,8 @@ class Ordered:
 
 class Categories:
     def __init__(self, dtype: pd.CategoricalDtype) -> None:
-        self.dtype, self._levels = dtype, pd.Index(dtype.categories, dtype=object)
+        self.dtype = dtype
+        self._levels = pd.Index(dtype.categories, dtype=object)
 
     def read(self, column: pd.Series) -> Array:
         """Return each row's place among the levels. A new value is missing."""
@@ -147,7 +151,8 @@ def _learn_from_text(column: pd.Series, locale: Locale) -> Ordered | None:
     """Return how to read text as numbers or times, or None for categories."""
     _, words, counts = _words(column, locale)
     real = ~_has(_GAP, words)
-    words, counts = words[real], counts[real]
+    words = words[real]
+    counts = counts[real]
     numbers = parse_numbers(words, locale)
     valued = ~np.isnan(numbers) | _has(r"\d", words)
     if not valued.any() or valued.mean() < _MOST:
@@ -185,7 +190,8 @@ def _learn_numbers(
 def _learn_times(column: pd.Series, words: Array, locale: Locale) -> Ordered | None:
     """Return how to read dates or clock times. Dates that nearly fit are an error."""
     formats = best_formats(words, words[:: 1 + len(words) // _FEW], locale.dayfirst)
-    kind, unread = NOTHING, np.ones(len(words), dtype=bool)
+    kind = NOTHING
+    unread = np.ones(len(words), dtype=bool)
     if formats:
         kind, times = Ordered(_DATES[False], locale, formats[0]).parse(words)
         unread = np.isnan(times)
@@ -233,13 +239,16 @@ def _stored(column: pd.Series) -> tuple[str, Array] | None:
     codes, values = _factorize(column)
     held = infer_dtype(values)
     if held in _NUMERIC:
-        kind, floats = NUMBERS, [float(each) for each in values]
+        kind = NUMBERS
+        floats = [float(each) for each in values]
     elif held in ("date", "datetime", "datetime64", "period"):
         dates = [pd.Timestamp(getattr(each, "start_time", each)) for each in values]
-        kind, floats = _DATES[bool(dates[0].tz)], [each.timestamp() for each in dates]
+        kind = _DATES[bool(dates[0].tz)]
+        floats = [each.timestamp() for each in dates]
     elif held in ("timedelta", "timedelta64", "time"):
         spans = pd.to_timedelta(list(map(str, values)) if held == "time" else values)
-        kind, floats = DURATIONS, spans.total_seconds()
+        kind = DURATIONS
+        floats = spans.total_seconds()
     else:
         return None
     return kind, np.append(floats, np.nan)[codes]
@@ -261,7 +270,8 @@ def _factorize(column: pd.Series) -> tuple[Array, Array]:
 
 def _words(column: pd.Series, locale: Locale) -> tuple[Array, Array, Array]:
     """Return each row's code, the distinct values as text, and their counts."""
-    (codes, values), mark = _factorize(column), locale.decimal
+    codes, values = _factorize(column)
+    mark = locale.decimal
     # A number that stands among text, as from a spreadsheet, gets the same mark.
     words = [
         each.strip() if isinstance(each, str) else str(each).replace(".", mark)

@@ -8,7 +8,8 @@ from werm._inputs.types import Array
 _INNER_FOLDS = 4
 # A level's mean may include a row's own y if it has this many rows, or if this share
 # of it is signal. Otherwise it would give that y away.
-_COMMON, _RELIABLE = 20, 0.9
+_COMMON = 20
+_RELIABLE = 0.9
 
 
 class Encoder:
@@ -24,14 +25,16 @@ class Encoder:
     """
 
     def __init__(self, n_bins: int | None = 255, keep_gaps: bool = False) -> None:
-        self._n_bins, self._keep_gaps = n_bins, keep_gaps
+        self._n_bins = n_bins
+        self._keep_gaps = keep_gaps
 
     def fit_transform(
         self, table: ReadTable, targets: Array, weights: Array | None, seed: int
     ) -> Array:
         """Learn from the training rows. A category gets a column for each target."""
         self._means: list[tuple[int, Array | None]] = []
-        codes, columns = table.codes, []
+        codes = table.codes
+        columns = []
         weights = np.ones(len(codes)) if weights is None else weights
         inner = np.random.default_rng(seed).integers(_INNER_FOLDS, size=len(codes))
         for j, column in enumerate(codes.T):
@@ -75,7 +78,8 @@ def _summarise(
     values, counts = np.unique(column[np.isfinite(column)], return_counts=True)
     if not len(values):
         return np.zeros(3), (values, np.zeros(1, np.float32))
-    ends, below = counts.cumsum(), np.arange(len(values) - 1)
+    ends = counts.cumsum()
+    below = np.arange(len(values) - 1)
     if n_bins and len(values) > n_bins:
         ranks = np.arange(1, n_bins) * ends[-1] / n_bins
         below = np.unique(ends.searchsorted(ranks).clip(max=below[-1]))
@@ -104,7 +108,8 @@ def _level_means(
         np.bincount(inner * shape[1] + places, each, np.prod(shape)).reshape(shape)
         for each in (weights * y, weights)
     )
-    total, total_mass = sums.sum(axis=0), mass.sum(axis=0)
+    total = sums.sum(axis=0)
+    total_mass = mass.sum(axis=0)
     raw = total / total_mass.clip(min=1e-300)
     n_free = len(y) - np.count_nonzero(total_mass)
     within = weights @ (y - raw[places]) ** 2 / max(1, n_free)

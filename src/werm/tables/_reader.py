@@ -76,7 +76,8 @@ class ColumnReader(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     def transform(self, X: Table) -> pd.DataFrame:
         """Read a table that has the columns of ``fit``. Its index is kept."""
         X = predict_table(self, X)
-        codes, types = self._reader.codes(X), self._reader.types
+        codes = self._reader.codes(X)
+        types = self._reader.types
         columns = {j: kind.decode(codes[:, j]) for j, kind in enumerate(types)}
         table = pd.DataFrame(columns, X.index if hasattr(X, "iloc") else None)
         table.columns = self.get_feature_names_out()
@@ -84,7 +85,8 @@ class ColumnReader(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.string = True
+        tags.input_tags.allow_nan = True
+        tags.input_tags.string = True
         tags.transformer_tags.preserves_dtype = []
         return tags
 

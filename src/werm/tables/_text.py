@@ -44,7 +44,8 @@ DEFAULT_LOCALE = Locale()
 
 def parse_numbers(words: Array, locale: Locale) -> Array:
     """Read numbers. A thousands mark must part thousands, so 05.01.2023 is NaN."""
-    marks, point = _THOUSANDS[locale.thousands], f"[{locale.decimal}]"
+    marks = _THOUSANDS[locale.thousands]
+    point = f"[{locale.decimal}]"
     grouped = rf"[1-9]\d?\d?([{marks}]\d\d)*([{marks}]\d{{3}})+|" if marks else ""
     digits = rf"(?={point}?\d)({grouped}\d*)({point}\d*)?(e[-+]?\d+)?"
     is_number = re.compile(rf"(?i)[-−+]?({digits}|inf|infinity)").fullmatch
@@ -117,7 +118,8 @@ def _formats(word: str) -> list[str]:
         return [word]  # a clock time
     orders = ["md"] if word.startswith("%Y") else ["mdy", "dmy", "ymd"]
     known = "y" * ("%Y" in word) + "m" * ("%b" in word)
-    slots, formats = re.sub(r"\d+", "%{}", word), []
+    slots = re.sub(r"\d+", "%{}", word)
+    formats = []
     for order in orders:
         parts = [part for part in order if part not in known]
         if "y" in known and slots.count("{}") == len(parts) - 1:

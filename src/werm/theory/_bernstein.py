@@ -83,7 +83,8 @@ def bernstein_ratio(
     ratios = []
     for hypothesis in hypotheses:
         prediction = hypothesis(X)
-        mean = second_moment = 0.0
+        mean = 0.0
+    second_moment = 0.0
         for (outcome, chance), floor in zip(outcomes, floors, strict=True):
             excess = omega * (prediction_losses(loss, outcome, prediction) - floor)
             mean += float(np.mean(chance * excess))

@@ -73,7 +73,8 @@ def risk_bounds(
     check_number(constant, "constant", 0)
 
     scale = constant * epsilon
-    erm, weighted = scale / gamma, scale / level
+    erm = scale / gamma
+    weighted = scale / level
     diminishing = (1 - mass) * level ** (2 if classify else 1) <= epsilon
     # The region and the rest each add a term.
     rest = weighted if classify else sqrt(erm * weighted)
@@ -216,7 +217,8 @@ def variance_sample_size(
     _check_common(epsilon, delta, dimension, constant)
     _check_variances(gamma, min_variance)
     check_number(noise_bound, "noise_bound", 1, brackets="[)")
-    noise, precision = noise_bound**2, min_variance**-2
+    noise = noise_bound**2
+    precision = min_variance**-2
     factors = (1 + noise + precision) * (noise + log(gamma) ** 2) / noise
     logs = log(precision * (1 + noise + noise / gamma) / (epsilon * delta))
     return constant * factors * dimension * logs / epsilon

@@ -114,7 +114,8 @@ def _local_average(
 ) -> Callable[[float], float]:
     functions = check_array(values, dtype=np.float64, input_name="values")
     check_count(n_draws, "n_draws")
-    rng, n_samples = make_rng(random_state), functions.shape[1]
+    rng = make_rng(random_state)
+    n_samples = functions.shape[1]
     fits = np.empty((n_draws, len(functions)))
     for draws in gen_batches(n_draws, max(1, _CELLS_PER_CHUNK // n_samples)):
         signs = rng.choice([-1.0, 1.0], (draws.stop - draws.start, n_samples))

@@ -62,6 +62,8 @@ class KnownWeight(BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.requires_fit, tags.no_validation = False, True
-        tags.input_tags.allow_nan = tags.input_tags.sparse = True
+        tags.requires_fit = False
+        tags.no_validation = True
+        tags.input_tags.allow_nan = True
+        tags.input_tags.sparse = True
         return tags

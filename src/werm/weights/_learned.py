@@ -39,7 +39,8 @@ class LearnedWeight(Wrapper):
         arguments go to the learner, as in :meth:`werm.learners.BoostedRegressor.fit`.
         """
         target = "labels" if self.fitted_on == "labels" else "numbers"
-        sample, validation = counted_rows(X, y, sample_weight, groups, target), None
+        sample = counted_rows(X, y, sample_weight, groups, target)
+        validation = None
         if X_val is not None:
             validation = counted_rows(X_val, y_val, sample_weight_val, target=target)
         self._fit(replace(sample, ordered=ordered), validation)

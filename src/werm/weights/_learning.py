@@ -75,12 +75,15 @@ def learn_weights(
     >>> bool(weights[X[:, 0] < 2].mean() > 1 > weights[X[:, 0] > 8].mean())
     True
     """
-    X, kind, clip = as_table(X), fitted_on(weight_model), clip_for(weight_model, clip)
+    X = as_table(X)
+    kind = fitted_on(weight_model)
+    clip = clip_for(weight_model, clip)
     check_weight_model(weight_model, classify=kind == "labels")
     check = check_numbers if kind == "residuals" else check_column
     target = check(target, "target", X.shape[0])
     kind = "labels" if kind == "labels" else None
-    parse_text, seed = takes_read_table(weight_model), draw_seed(random_state)
+    parse_text = takes_read_table(weight_model)
+    seed = draw_seed(random_state)
     sample = check_sample(X, target, None, groups, target=kind, parse_text=parse_text)
     sample, folds = split_sample(cv, sample, seed)
     model = seeded_clone(weight_model, seed)

@@ -74,7 +74,8 @@ class Margin(LearnedWeight):
         With two classes this is minus the mean of ``(eta - y) ** 2``.
         """
         sample = counted_rows(X, y, sample_weight, target="labels")
-        X, classes = predict_table(self, sample.X), self.estimator_.classes_
+        X = predict_table(self, sample.X)
+        classes = self.estimator_.classes_
         truth = one_hot(sample.y, classes)
         errors = ((probabilities(self.estimator_, X, classes) - truth) ** 2).sum(axis=1)
         errors += ~truth.any(axis=1)  # a class that it never saw had probability 0

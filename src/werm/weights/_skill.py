@@ -27,7 +27,8 @@ POOR = 2
 # A source whose predictions have less than this share of the variance of all has too
 # narrow a range for a slope of its own.
 _NARROW = 0.25
-_N_GRID, _N_ROUNDS = 150, 150
+_N_GRID = 150
+_N_ROUNDS = 150
 _Z = 1.96
 _ALL = slice(None)
 
@@ -49,7 +50,8 @@ def skill_at_labels(chances: Array, given: Array, source: Array) -> Skill:
 
     # That slope is fair to a source of hard rows, but not to one that was dealt a
     # class. Agreement, over the usual for the label given, is the other way round.
-    label, agreement = given.argmax(axis=1), beyond[given]
+    label = given.argmax(axis=1)
+    agreement = beyond[given]
     usual = _means(agreement, label)
     telling = (usual * np.bincount(label) ** 0.5 > _TELLING * agreement.std())[label]
     relative = np.where(telling, agreement, 0) / np.where(telling, usual[label], 1)
@@ -58,7 +60,8 @@ def skill_at_labels(chances: Array, given: Array, source: Array) -> Skill:
     by_agreement = _drawn_in(slope, error, source)
     agreed = np.median([np.ones_like(weight), weight, by_agreement], axis=0)
     dealt = np.any([_stands_out(each, source) for each in beyond.T], axis=0)
-    weight, (least, most) = np.where(dealt, agreed, weight), _limits(slope, error)
+    weight = np.where(dealt, agreed, weight)
+    least, most = _limits(slope, error)
     low, high = np.where(dealt, [np.fmin(low, least), np.fmax(high, most)], [low, high])
     return Skill(weight, low.clip(0, weight), np.maximum(high, weight))
 
@@ -71,7 +74,8 @@ def skill_at_numbers(
     precision, least, most = _precisions(_squares(y, expected, predictions), source)
 
     # An offset is no lack of slope, but on a narrow range the two look alike.
-    x, answer = expected - expected.mean(), y - y.mean()
+    x = expected - expected.mean()
+    answer = y - y.mean()
     within = x - _means(x, source)[source]
     spans = (_means(within**2, source) > _NARROW * x.var())[source]
     x, answer = np.where(spans, [within, y - _means(y, source)[source]], [x, answer])
@@ -113,8 +117,10 @@ def _squares(y: Array, expected: Array, predictions: Array) -> Array:
 
 def _slopes(x: Array, answers: Array, source: Array) -> tuple[Array, Array]:
     """Return each source's slope through 0 over that of all, and its standard error."""
-    size, product = np.square(x).sum(axis=1), (x * answers).sum(axis=1)
-    total, n_rows = np.bincount(source, size), np.bincount(source)
+    size = np.square(x).sum(axis=1)
+    product = (x * answers).sum(axis=1)
+    total = np.bincount(source, size)
+    n_rows = np.bincount(source)
     pooled = product.sum() / (size.sum() or 1)
     if not _has_learned(product, source):
         return np.ones(len(total)), np.full(len(total), np.inf)
@@ -129,7 +135,8 @@ def _slopes(x: Array, answers: Array, source: Array) -> tuple[Array, Array]:
 
 def _has_learned(product: Array, source: Array) -> bool:
     """Tell whether answers follow the model: overall, or in most of the sources."""
-    own, squares = np.bincount(source, product), np.bincount(source, product**2)
+    own = np.bincount(source, product)
+    squares = np.bincount(source, product**2)
     evidence = np.sum(own**2 / squares.clip(min=1e-300))
     is_no_accident = stats.chi2.sf(evidence, len(own)) < _BY_CHANCE
     most = is_no_accident and np.mean(own[source] > 0) > 0.5
@@ -159,7 +166,8 @@ def _drawn_in(slopes: Array, errors: Array, source: Array) -> Array:
 
 def _precisions(squares: Array, source: Array) -> tuple[Array, Array, Array]:
     """Return one over each source's expected noise, and its limits."""
-    n_rows, means = np.bincount(source), _means(squares, source)
+    n_rows = np.bincount(source)
+    means = _means(squares, source)
     # A mean of squares is near a gamma variable. For Gaussian noise, its shape is half
     # the number of rows, and heavier tails make that smaller.
     n_free = max(1, len(source) - len(means))
@@ -180,7 +188,8 @@ def _beliefs(log_likelihood: Array, source: Array) -> Array | None:
     """
     # With one row, a poor source and an unlucky one look the same.
     likelihood = softmax(log_likelihood, axis=1).clip(min=1e-300)
-    known, prior = likelihood[np.bincount(source) > 1], np.full(_N_GRID, 1 / _N_GRID)
+    known = likelihood[np.bincount(source) > 1]
+    prior = np.full(_N_GRID, 1 / _N_GRID)
     if len(known) < 2:
         return None
     for _ in range(_N_ROUNDS):
@@ -201,7 +210,8 @@ def _differ_only_in_y(predictions: Array, y: Array, source: Array) -> bool:
 
 def _differ(values: Array, source: Array) -> bool:
     """Tell whether the sources' means differ, by a one-way analysis of variance."""
-    k, within = source.max() + 1, np.var(values - _means(values, source)[source])
+    k = source.max() + 1
+    within = np.var(values - _means(values, source)[source])
     if not 1 < k < len(values) or within == 0:
         return False
     ratio = (values.var() / within - 1) * (len(values) - k) / (k - 1)

@@ -162,7 +162,8 @@ def describe_sources(
         )
     check_clonable(estimator, "estimator")
     target = "labels" if kind == "classifier" else "numbers"
-    parse_text, seed = takes_read_table(estimator), draw_seed(random_state)
+    parse_text = takes_read_table(estimator)
+    seed = draw_seed(random_state)
     sample = check_sample(X, y, None, groups, target=target, parse_text=parse_text)
     codes, names = source_codes(sources, len(sample.y))
     sample, folds = split_sample(cv, replace(sample, sources=codes), seed)
@@ -186,7 +187,8 @@ def _judge_sources(
 ) -> pd.DataFrame:
     """Return the table of :func:`describe_sources`, in the order of their codes."""
     assert sample.sources is not None
-    codes, sample = sample.sources, replace(sample, sources=None)
+    codes = sample.sources
+    sample = replace(sample, sources=None)
     if sample.classes is None:
         # The judge alone sees a wild value cut down, or it would mispredict every row.
         apart = sample.y - np.median(sample.y)
@@ -195,19 +197,23 @@ def _judge_sources(
     soft = sample.classes is not None and hasattr(learner, "predict_proba")
     fit = cross_fit(learner, sample, folds, _chances if soft else None, steps=steps)
 
-    y, predictions = sample.y[fit.held_out], fit.predictions[fit.held_out]
+    y = sample.y[fit.held_out]
+    predictions = fit.predictions[fit.held_out]
     judged, source = np.unique(codes[fit.held_out], return_inverse=True)
     if sample.classes is None:
         predictions = predictions.astype(np.float64)
         # A source that is far out, such as one in other units, leads the judge astray.
         poor = judged[noisier_than_most(predictions, y, source)]
-        usable, reliable = ~np.isin(codes, poor), np.ones(len(y), dtype=bool)
+        usable = ~np.isin(codes, poor)
+        reliable = np.ones(len(y), dtype=bool)
         if len(poor) and all(usable[train].sum() > 1 for train, _ in folds):
             again = cross_fit(learner, sample, folds, usable=usable, steps=steps)
-            second, others = again.predictions[fit.held_out], usable[fit.held_out]
+            second = again.predictions[fit.held_out]
+            others = usable[fit.held_out]
             before, after = np.mean((y - [predictions, second])[:, others] ** 2, axis=1)
             if after < before / POOR:
-                predictions, reliable = second.astype(np.float64), others
+                predictions = second.astype(np.float64)
+                reliable = others
         skill = skill_at_numbers(predictions, y, source, reliable)
     else:
         chances = predictions if soft else 1.0 * one_hot(predictions, sample.classes)

@@ -52,7 +52,8 @@ class _InverseSpread(LearnedWeight):
             capped = (np.abs(rows.y) ** self.error_power).clip(max=spread.max())
             return replace(rows, y=capped / self._unit + _SPREAD_FLOOR)
 
-        learner, sample = self.estimator, relative(sample)
+        learner = self.estimator
+        sample = relative(sample)
         if learner is None:
             l2 = max(10, sample.n_rows / _ROWS_PER_L2)
             learner = BoostedRegressor("gamma", l2_regularization=l2, **_BOOSTING)
@@ -76,7 +77,8 @@ class _InverseSpread(LearnedWeight):
         It is Gaussian for a variance, and Laplace for a scale.
         """
         sample = counted_rows(X, y, sample_weight, target="numbers")
-        weight, power = self.predict(sample.X), self.error_power
+        weight = self.predict(sample.X)
+        power = self.error_power
         constant = 2 * np.pi if power == 2 else 2
         terms = np.log(weight / constant) - weight * np.abs(sample.y) ** power
         return float(np.average(terms, weights=sample.sample_weight)) / power

@@ -22,7 +22,8 @@ def confidence_features(table: ReadTable, outputs: Outputs, mean: Array) -> Read
     They are the plain stack's prediction, how far its learners disagree with each
     other, and how far each learner's own parts, such as its trees, disagree.
     """
-    between, within = outputs.predictions.std(axis=1), outputs.spreads.sum(axis=1)
+    between = outputs.predictions.std(axis=1)
+    within = outputs.spreads.sum(axis=1)
     codes = np.column_stack([table.codes, mean, between, within])
     return ReadTable(codes, np.append(table.is_category, [False] * 3))
 
@@ -46,7 +47,8 @@ class ConfidenceLearner:
         self, sample: Sample, folds: list[Fold], plain: PlainFits, variance_power: float
     ) -> None:
         assert sample.table is not None
-        self.plain, self.folds = plain.stacked, folds
+        self.plain = plain.stacked
+        self.folds = folds
         outputs = held_out_outputs(plain.by_learner)
         table = confidence_features(sample.table, outputs, self.plain.predictions)
         self.sample = replace(sample, X=table.codes, table=table)
@@ -59,7 +61,9 @@ class ConfidenceLearner:
 
     def learn(self, model: Estimator, predictions: Array, steps: Steps) -> Confidence:
         """Cross-fit a weight model on the residuals of these predictions."""
-        sample, mean, usable = self.sample, self.plain.predictions, self.plain.held_out
+        sample = self.sample
+        mean = self.plain.predictions
+        usable = self.plain.held_out
         errors = replace(self.plain, predictions=predictions).residuals(sample.y)
         residuals = self.scale.residual_sample(sample, errors, mean)
         fit = cross_fit_weights(

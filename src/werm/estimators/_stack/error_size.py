@@ -24,7 +24,8 @@ _N_OWN = 3
 _FLOOR = 1e-3
 # The prediction is line**a * booster**b * trees**c, and these are the usual a, b and c.
 # The penalty that holds the learned ones near them weighs as much as _PULL rows.
-_USUAL_EXPONENTS, _PULL = np.array([0.25, 0.5, 0.25]), 100
+_USUAL_EXPONENTS = np.array([0.25, 0.5, 0.25])
+_PULL = 100
 # Each tuple gives a setting at the numbers of rows in learners._boosting.SIZES.
 _BOOSTING = {
     "learning_rate": (0.16, 0.16, 0.2, 0.25, 0.25),
@@ -73,16 +74,22 @@ class ErrorSize(RegressorMixin, BaseEstimator):
         sample_weight_val: Array | None = None,
         ordered: bool = False,
     ) -> Self:
-        weights, seed = check_sample_weight(sample_weight, len(y)), self.random_state
-        boosting, trees = for_rows(len(y), _BOOSTING), for_rows(len(y), _TREES)
+        weights = check_sample_weight(sample_weight, len(y))
+        seed = self.random_state
+        boosting = for_rows(len(y), _BOOSTING)
+        trees = for_rows(len(y), _TREES)
         if self.rough:
             order = np.random.default_rng(seed).permutation(len(y))
             rows = np.sort(order[:_ROUGH_ROWS]) if ordered else order[:_ROUGH_ROWS]
-            X, y, weights = take_rows(X, rows), y[rows], weights[rows]
+            X = take_rows(X, rows)
+            y = y[rows]
+            weights = weights[rows]
             boosting = for_rows(len(y), _BOOSTING) | _ROUGH_BOOSTING
             trees = _ROUGH_TREES
-        sizes, weights = y.round(5) + _FLOOR, of_mean_one(weights)
-        table, self._encoder = read_table(X), Encoder()
+        sizes = y.round(5) + _FLOOR
+        weights = of_mean_one(weights)
+        table = read_table(X)
+        self._encoder = Encoder()
         codes = table.codes
         self._origin = np.median(codes[:, -_N_OWN:], axis=0)
         self._unit = np.abs(codes[:, -_N_OWN:] - self._origin).mean(axis=0)
@@ -103,7 +110,8 @@ class ErrorSize(RegressorMixin, BaseEstimator):
         # constant, it would stop before it had learned the smallest errors.
         held_out = {"sample_weight_val": sample_weight_val}
         if y_val is not None:
-            new, new_sizes = self._ranks(X_val), y_val.round(5) + _FLOOR
+            new = self._ranks(X_val)
+            new_sizes = y_val.round(5) + _FLOOR
             held_out |= {"X_val": new, "y_val": new_sizes / self._by_line(new)}
         self._booster = BoostedRegressor("poisson", random_state=seed, **boosting)
         ratios = sizes / self._by_line(ranks)

@@ -87,7 +87,8 @@ def _of_held_out(model: Estimator, rows: Sample) -> Array:
 
 def _with_spread(model: Estimator, X: Table, table: Table) -> Array:
     """Return two columns: the prediction, and the model's own spread or 0."""
-    result, name = np.zeros((X.shape[0], 2)), f"{type(model).__name__}'s output"
+    result = np.zeros((X.shape[0], 2))
+    name = f"{type(model).__name__}'s output"
     if _gives_spread(type(model).predict):
         prediction, spread = output(model, X, table=table, return_std=True)
         result[:, 1] = np.where(np.isfinite(spread), spread, 0)

@@ -54,7 +54,8 @@ class PlainStack(RegressorMixin, Wrapper):
         self, X: Table, y: Any, sample_weight: Any = None, groups: Any = None
     ) -> Self:
         """Cross-fit the learners, and choose their shares."""
-        data, seed = (X, y, sample_weight, groups), draw_seed(self.random_state)
+        data = (X, y, sample_weight, groups)
+        seed = draw_seed(self.random_state)
         learners = checked_learners(self, seed)
         sample = check_sample(*data, target="numbers", parse_text=True)
         sample, folds = split_sample(self.cv, sample, seed)

@@ -249,7 +249,8 @@ class StackedERMRegressor(RegressionTrainer):
             self._guard = learn_guard(full_model, sample, plain.stacked, folds, seed)
 
         self.erm_estimator_ = erm
-        self._weight_models, self._scale = final.models, final.scale
+        self._weight_models = final.models
+        self._scale = final.scale
         self._limits = sign_limits(sample.y, sample.ordered)
         self._keep_mix(mix, fits)
         served = mix(predictions, final.of_rows).clip(*self._limits)
@@ -291,7 +292,8 @@ class StackedERMRegressor(RegressionTrainer):
 
     def _answer(self, X: Table, *, predict: bool, confidence: bool) -> tuple[Any, Any]:
         """The shares depend on the confidence, so that is always computed."""
-        table, result = read_table(X, self._reader), np.empty((2, X.shape[0]))
+        table = read_table(X, self._reader)
+        result = np.empty((2, X.shape[0]))
         if len(table) <= _ROWS_AT_ONCE:  # slicing a DataFrame would slow a single row
             return self._answer_chunk(X, table, predict)
         for at in gen_batches(len(table), _ROWS_AT_ONCE):

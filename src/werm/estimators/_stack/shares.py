@@ -11,7 +11,8 @@ from werm.estimators._stack.learners import held_out_outputs
 
 # A learner with a smaller share than this gets no weighted fit, which saves time. On
 # a table of fewer rows the shares are too unsure for that, and the fits are cheap.
-_LEAST_SHARE, _ROWS_FOR_SURE_SHARES = 0.05, 10_000
+_LEAST_SHARE = 0.05
+_ROWS_FOR_SURE_SHARES = 10_000
 
 
 def worth_weighting(
@@ -29,5 +30,6 @@ def held_out_errors(
     sample: Sample, predictions: Array, confidence: Confidence
 ) -> tuple[Array, Array, Array]:
     """Return the errors, the confidence and the weights of the held-out rows."""
-    rows, errors = confidence.held_out, predictions - sample.y[:, np.newaxis]
+    rows = confidence.held_out
+    errors = predictions - sample.y[:, np.newaxis]
     return errors[rows], confidence.of_rows[rows], sample.weights[rows]
