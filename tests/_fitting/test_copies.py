@@ -23,8 +23,8 @@ from werm import (
     WeightedERMRegressor,
 )
 from werm._fitting.copies import find_copies
+from werm._fitting.first_step import check_sample
 from werm._fitting.folds import split_sample
-from werm._fitting.reading import check_sample
 from werm.experiments import compare
 from werm.selective import Abstainer, ConformalRegressor
 

@@ -8,7 +8,7 @@ from sklearn.model_selection import KFold, cross_val_predict
 
 from werm._fitting.cross_fit import cross_fit
 from werm._fitting.estimators import probabilities
-from werm._fitting.reading import check_sample
+from werm._fitting.first_step import check_sample
 from werm.learners import BoostedRegressor
 
 

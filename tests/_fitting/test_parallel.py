@@ -17,7 +17,7 @@ from sklearn.linear_model import Ridge
 from threadpoolctl import threadpool_info
 
 from werm import BlendedERMRegressor, InverseVariance, WeightedERMRegressor
-from werm._fitting.reading import check_sample
+from werm._fitting.first_step import check_sample
 from werm.dgp import SineRegression
 from werm.experiments import compare, replicate
 from werm.learners import TorchMLPRegressor

@@ -24,7 +24,7 @@ from werm import (
     WeightedERMRegressor,
 )
 from werm._fitting.cross_fit import cross_fit
-from werm._fitting.reading import check_sample
+from werm._fitting.first_step import check_sample
 from werm.selective import ConformalRegressor
 
 pytestmark = pytest.mark.filterwarnings("ignore:X does not have valid feature names")

@@ -20,7 +20,7 @@ from werm import (
 )
 from werm.selective import ConformalRegressor
 from werm.selective._bands import calibrate_bands
-from werm.selective._counting import Reading
+from werm.selective._counting import Counting
 
 ZERO = FrozenEstimator(DummyRegressor().fit([[0]], [0]))
 
@@ -60,7 +60,7 @@ def test_frozen_guarantee_with_few_rows_and_ties(
     """The confidence is wrong on purpose: the scores widen as it grows."""
     rng, values = np.random.default_rng(0), 1.0 + np.arange(n_confidences)
     spread, chances = 1 + 3 * values / n_confidences, []
-    rows = [Reading(np.arange(n), by_draw=True)]
+    rows = [Counting(np.arange(n), by_draw=True)]
     for _ in range(400):
         x = rng.integers(n_confidences, size=n)
         scores = spread[x] * rng.normal(size=n)

@@ -10,7 +10,7 @@ from sklearn.linear_model import Ridge
 
 from werm import BlendedERMRegressor
 from werm.selective import Abstainer, ConformalRegressor, tolerance_loss
-from werm.selective._counting import Reading
+from werm.selective._counting import Counting
 from werm.selective._guarantee import Evidence, hoeffding_bentkus
 
 pytestmark = pytest.mark.filterwarnings("ignore:Abstainer accepts nothing")
@@ -76,8 +76,8 @@ def test_the_gate_says_how_many_groups_it_needs():
 def test_the_running_evidence_equals_a_count_at_each_threshold():
     rng = np.random.default_rng(0)
     losses, draws, n_rows = rng.random(50), rng.integers(8, size=50), np.arange(1, 51)
-    readings = [Reading(draws, True), Reading(draws, False)]
-    evidence = Evidence(losses, -n_rows, readings, hoeffding_bentkus)
+    countings = [Counting(draws, True), Counting(draws, False)]
+    evidence = Evidence(losses, -n_rows, countings, hoeffding_bentkus)
     for n in n_rows:
         parts = [losses[:n][draws[:n] == k] for k in set(draws[:n])]
         size = n**2 / sum(len(part) ** 2 for part in parts)

@@ -103,7 +103,7 @@ def takes_read_table(estimator: Estimator) -> bool:
     Any other, even a user's subclass of ours, gets the table as it was given.
     """
     is_ours = type(estimator).__module__.startswith("werm.")
-    return is_ours and getattr(estimator, "takes_read_table", False)
+    return is_ours and getattr(estimator, "_takes_read_table", False)
 
 
 class Wrapper(BaseEstimator):
@@ -114,7 +114,7 @@ class Wrapper(BaseEstimator):
         return [self.estimator]
 
     @property
-    def takes_read_table(self) -> bool:
+    def _takes_read_table(self) -> bool:
         """Whether a trainer may hand it the table that it has already read."""
         return all(each is None or takes_read_table(each) for each in self._parts())
 

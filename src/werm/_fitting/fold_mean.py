@@ -9,8 +9,8 @@ from sklearn.utils import Tags
 
 from werm._fitting.copies import find_copies
 from werm._fitting.estimators import Wrapper, output, probabilities, tags_of
+from werm._fitting.first_step import check_sample
 from werm._fitting.folds import stopping_folds
-from werm._fitting.reading import check_sample
 from werm._fitting.rollback import all_or_nothing
 from werm._fitting.single_fit import fit_once
 from werm._inputs.sample import Sample
@@ -32,7 +32,7 @@ class FoldMean(Wrapper):
         """Fit a clone without each random fifth of the rows, and stop it on those."""
         target = "labels" if is_classifier(self) else "numbers"
         data = (X, y, sample_weight, groups)
-        parse_text = self.takes_read_table
+        parse_text = self._takes_read_table
         sample = check_sample(*data, target=target, parse_text=parse_text)
         return self.fit_or_keep(find_copies(sample))
 
@@ -50,7 +50,7 @@ class FoldMean(Wrapper):
 
     def _features(self, X: Table) -> Table:
         X = predict_table(self, X)
-        reads_once = self._reader and self.takes_read_table
+        reads_once = self._reader and self._takes_read_table
         return read_table(X, self._reader) if reads_once else X
 
     def __sklearn_tags__(self) -> Tags:

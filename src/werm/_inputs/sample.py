@@ -112,7 +112,7 @@ class Sample:
         return 8 * int(n_cells) + sys.getsizeof(self.y)
 
 
-def counted_rows(
+def check_rows(
     X: Table,
     y: Any,
     sample_weight: ArrayLike | None = None,

@@ -7,7 +7,7 @@ from sklearn.base import is_classifier
 from sklearn.frozen import FrozenEstimator
 
 from werm._fitting.estimators import check_clonable, is_estimator, tags_of
-from werm._fitting.reading import check_sample
+from werm._fitting.first_step import check_sample
 from werm._fitting.routing import check_takes_weights
 from werm._inputs.arguments import seeded_clone
 from werm._inputs.sample import Sample, warn_of_outliers

@@ -11,6 +11,7 @@ from sklearn.base import is_classifier
 
 from werm._fitting.cross_fit import cross_fit
 from werm._fitting.estimators import is_search, takes_read_table
+from werm._fitting.first_step import check_sample
 from werm._fitting.folds import check_refittable, hides_forward_folds, split_sample
 from werm._fitting.losses import (
     Loss,
@@ -20,7 +21,6 @@ from werm._fitting.losses import (
     variance_power,
 )
 from werm._fitting.parallel import Steps
-from werm._fitting.reading import check_sample
 from werm._inputs.arguments import check_count, check_coverage, draw_seed, seeded_clone
 from werm._inputs.sample import Sample
 from werm._inputs.types import Array, ArrayLike, Estimator, Fold, Seed, Table

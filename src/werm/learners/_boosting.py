@@ -17,7 +17,7 @@ from werm._fitting.copies import find_copies
 from werm._fitting.folds import stopping_folds
 from werm._fitting.rollback import all_or_nothing
 from werm._inputs.arguments import draw_seed
-from werm._inputs.sample import Sample, counted_rows
+from werm._inputs.sample import Sample, check_rows
 from werm._inputs.types import Array, ArrayLike, Seed, Table
 from werm.learners._table_learner import TableLearner, TargetUnits, of_mean_one
 from werm.tables._encoding import Encoder
@@ -123,11 +123,11 @@ class _Booster(TableLearner):
         self
             The fitted booster.
         """
-        given = counted_rows(X, y, sample_weight, groups, self._target)
+        given = check_rows(X, y, sample_weight, groups, self._target)
         sample, table = self._read(given, ordered)
         validation = None
         if self.early_stopping and X_val is not None:
-            rows = counted_rows(X_val, y_val, sample_weight_val, target=self._target)
+            rows = check_rows(X_val, y_val, sample_weight_val, target=self._target)
             validation = replace(rows, table=read_table(rows.X, table.reader))
 
         rules = _FOR_NUMBERS if validation is None else _FOR_FOLD_MODELS

@@ -8,7 +8,7 @@ from sklearn.ensemble import ExtraTreesRegressor
 
 from werm._fitting.rollback import all_or_nothing
 from werm._inputs.arguments import draw_seed
-from werm._inputs.sample import counted_rows
+from werm._inputs.sample import check_rows
 from werm._inputs.types import ArrayLike, Seed, Table
 from werm.learners._boosting import for_rows
 from werm.learners._forest import Forest
@@ -44,7 +44,7 @@ class ExtraTrees(RegressorMixin, TableLearner):
         self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> Self:
         """Read the columns, and grow the trees."""
-        sample, table = self._read(counted_rows(X, y, sample_weight, target="numbers"))
+        sample, table = self._read(check_rows(X, y, sample_weight, target="numbers"))
         self._units = TargetUnits(sample)
         self._encoder = Encoder()
         y = self._units.from_y(sample.y)

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.base import is_classifier, is_regressor
 from sklearn.utils.validation import check_array
 
-from werm._inputs.sample import counted_rows
+from werm._inputs.sample import check_rows
 from werm._inputs.tables import as_table, predict_table, record_columns
 from werm._inputs.types import Array, ArrayLike, Estimator, Table
 
@@ -24,7 +24,7 @@ def fit_arrays(
         )
     target = "numbers" if is_regressor(learner) else None
     target = "labels" if is_classifier(learner) else target
-    sample = counted_rows(matrix, y, weights, target=target)
+    sample = check_rows(matrix, y, weights, target=target)
     return sample.X, sample.y, sample.weights
 
 

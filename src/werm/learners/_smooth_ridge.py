@@ -10,7 +10,7 @@ from sklearn.tree import ExtraTreeRegressor
 
 from werm._fitting.rollback import all_or_nothing
 from werm._inputs.arguments import check_count, draw_seed
-from werm._inputs.sample import counted_rows
+from werm._inputs.sample import check_rows
 from werm._inputs.types import Array, ArrayLike, Seed, Table
 from werm.learners._table_learner import TableLearner, TargetUnits, of_mean_one
 from werm.learners._trend import drifting, sure_slopes
@@ -54,7 +54,7 @@ class SmoothRidge(RegressorMixin, TableLearner):
         """Read the columns, and choose the penalty by leaving out each row."""
         check_count(self.n_components, "n_components")
         check_count(self.max_samples, "max_samples")
-        given = counted_rows(X, y, sample_weight, target="numbers")
+        given = check_rows(X, y, sample_weight, target="numbers")
         sample, table = self._read(given, ordered)
         seed = draw_seed(self.random_state)
         self._units = TargetUnits(sample)

@@ -16,7 +16,7 @@ from werm.tables._reader import read_table
 class TableLearner(BaseEstimator):
     """Base of the learners that take a table as it comes."""
 
-    takes_read_table = True
+    _takes_read_table = True
 
     def _read(self, sample: Sample, ordered: bool = False) -> tuple[Sample, ReadTable]:
         """Read the training table, and remember how."""

@@ -16,9 +16,9 @@ from tqdm import tqdm
 
 from werm._fitting.cross_fit import fit_clone
 from werm._fitting.estimators import check_clonable, inner_has, tags_of
+from werm._fitting.first_step import check_sample
 from werm._fitting.folds import is_partition, split_sample
 from werm._fitting.parallel import map_over_data
-from werm._fitting.reading import check_sample
 from werm._fitting.rollback import all_or_nothing
 from werm._fitting.routing import check_takes_weights, takes_sources
 from werm._fitting.scorers import check_scores_weights, weighted_score

@@ -14,8 +14,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from werm._fitting.copies import find_copies
 from werm._fitting.estimators import output, tags_of
+from werm._fitting.first_step import check_sample
 from werm._fitting.losses import Loss, check_loss, estimator_losses
-from werm._fitting.reading import check_sample
 from werm._fitting.rollback import all_or_nothing
 from werm._inputs.arguments import check_choice, check_number
 from werm._inputs.bins import weighted_quantile
@@ -23,7 +23,7 @@ from werm._inputs.sample import Sample, check_sample_weight
 from werm._inputs.tables import as_table, record_columns
 from werm._inputs.types import Array, ArrayLike, Estimator, Table
 from werm._inputs.warning import warn
-from werm.selective._answers import Answer, Confidence, ask, confidences
+from werm.selective._answers import Answer, Ranking, ask, confidences
 from werm.selective._certifying import RiskTarget
 from werm.selective._conformal import ConformalRegressor, answer_with_limits
 from werm.selective._report import subgroup_report
@@ -117,7 +117,7 @@ class Abstainer(MetaEstimatorMixin, BaseEstimator):
         loss: Loss = "zero_one",
         loss_bound: float = 1.0,
         delta: float = 0.05,
-        confidence: Confidence = None,
+        confidence: Ranking = None,
         per_class: bool = False,
     ) -> None:
         self.estimator = estimator
@@ -307,7 +307,7 @@ class Abstainer(MetaEstimatorMixin, BaseEstimator):
                 "as tolerance_loss(relative=0.1). With max_risk it needs a known bound."
             )
 
-    def _ranking(self) -> Confidence:
+    def _ranking(self) -> Ranking:
         """Return ``confidence``. A classifier that has none of its own has a margin."""
         has_own = hasattr(unwrapped(self.estimator)[0], "score_samples")
         by_margin = not has_own and hasattr(self.estimator, "predict_proba")
@@ -343,7 +343,7 @@ def _answer(model: Estimator, X: Table) -> tuple[Answer, Array | None]:
     return ask(core, seen), limits if getattr(limits, "ndim", 0) == 2 else None
 
 
-def _check_confidence(confidence: Confidence, model: Estimator) -> None:
+def _check_confidence(confidence: Ranking, model: Estimator) -> None:
     if callable(confidence):
         return
     if confidence is not None:

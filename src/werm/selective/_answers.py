@@ -13,7 +13,7 @@ from werm._inputs.tables import as_table
 from werm._inputs.types import Array, ArrayLike, Estimator, Table
 from werm.selective._unwrapping import TargetScale, unwrapped
 
-Confidence: TypeAlias = str | Callable[[Table], ArrayLike] | None
+Ranking: TypeAlias = str | Callable[[Table], ArrayLike] | None
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Answer:
             return np.nan_to_num(np.abs(prediction / error))
 
 
-def ask(model: Estimator, X: Table, confidence: Confidence = None) -> Answer:
+def ask(model: Estimator, X: Table, confidence: Ranking = None) -> Answer:
     """Go through the model once. One with no confidence is as sure of every row."""
     scale = TargetScale()
     if confidence is None:
@@ -64,7 +64,7 @@ def _answers_in_one_pass(model: Estimator) -> bool:
     return "return_confidence" in parameters and len(owners) == 1
 
 
-def confidences(confidence: Confidence, model: Estimator, X: Table) -> Array:
+def confidences(confidence: Ranking, model: Estimator, X: Table) -> Array:
     values: ArrayLike
     if callable(confidence):
         values = confidence(X)

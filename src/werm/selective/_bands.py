@@ -8,7 +8,7 @@ import pandas as pd
 from werm._inputs.bins import weighted_quantile
 from werm._inputs.sample import Sample
 from werm._inputs.types import Array
-from werm.selective._counting import Reading, name_of_draws, readings_of
+from werm.selective._counting import Counting, countings_of, name_of_draws
 
 # Where to cut for each number of bands. Narrow ends let the level hold on the rows
 # that are acted on, and on those that are passed over.
@@ -23,12 +23,12 @@ def rows_needed(level: float) -> int:
 
 
 def check_enough(sample: Sample, level: float) -> None:
-    reading = readings_of(sample)[0]
+    counting = countings_of(sample)[0]
     draws = name_of_draws(sample)
-    if reading.size < rows_needed(level):
+    if counting.size < rows_needed(level):
         raise ValueError(
             f"level={level:g} needs at least {rows_needed(level)} calibration {draws}; "
-            f"got {reading.size:.0f} (n_samples={len(reading.draws)}). Lower the level "
+            f"got {counting.size:.0f} (n_samples={len(counting.draws)}). Lower the level "
             "or supply more data."
         )
 
@@ -37,20 +37,20 @@ def calibrate_bands(
     scores: Array,
     confidence: Array,
     weights: Array,
-    readings: list[Reading],
+    countings: list[Counting],
     level: float,
 ) -> tuple[Array, Array]:
     """Return the edges between the bands, and each band's two limits."""
-    edges = _edges(confidence, readings[0].draws, rows_needed(level))
+    edges = _edges(confidence, countings[0].draws, rows_needed(level))
     band = edges.searchsorted(confidence)
     limits = []
     for number, top in enumerate([*edges, np.inf]):
         # Had the new row helped to place the edges, the row on this band's top edge
         # might have fallen in the next. Covering both cases keeps the guarantee exact.
         cases = [band == number]
-        if len(set(readings[0].draws[confidence == top])) == 1:
+        if len(set(countings[0].draws[confidence == top])) == 1:
             cases.append(cases[0] & (confidence < top))
-        ends = [limits_of(scores, weights, readings, rows, level) for rows in cases]
+        ends = [limits_of(scores, weights, countings, rows, level) for rows in cases]
         limits.append([np.min(ends), np.max(ends)])
     return edges, np.array(limits)
 
@@ -86,17 +86,17 @@ def _edges(confidence: Array, draws: Array, least: int) -> Array:
 
 
 def limits_of(
-    scores: Array, weights: Array, readings: list[Reading], rows: Array, level: float
+    scores: Array, weights: Array, countings: list[Counting], rows: Array, level: float
 ) -> tuple[float, float]:
-    """Return the limits of these rows' scores that are wide enough for every reading.
+    """Return the limits of these rows' scores that are wide enough for every counting.
 
     Each tail leaves room for one more draw, which could be the most extreme of all.
     For groups this is the hierarchical conformal method of Lee, Barber and Willett.
     """
     ends = []
-    for reading in (each.take(rows) for each in readings):
-        share = min(1, (1 + 1 / reading.size) * (1 + level) / 2) - 1e-10
+    for counting in (each.take(rows) for each in countings):
+        share = min(1, (1 + 1 / counting.size) * (1 + level) / 2) - 1e-10
         own = scores[rows]
-        mass = weights[rows] * reading.weights
+        mass = weights[rows] * counting.weights
         ends += [sign * weighted_quantile(sign * own, share, mass) for sign in (-1, 1)]
     return float(np.min(ends)), float(np.max(ends))

@@ -11,7 +11,7 @@ from werm._fitting.estimators import layers
 from werm._fitting.folds import hides_forward_folds, is_partition, split_sample
 from werm._inputs.sample import Sample, check_numbers
 from werm._inputs.types import Array, Estimator, Fold
-from werm.selective._answers import Answer, Confidence, ask
+from werm.selective._answers import Answer, Ranking, ask
 from werm.selective._unwrapping import unwrapped
 
 
@@ -24,7 +24,7 @@ def error_sizes(answer: Answer) -> Array:
     return answer.size
 
 
-def scored(confidence: Confidence, model: Estimator, rows: Sample) -> Array:
+def scored(confidence: Ranking, model: Estimator, rows: Sample) -> Array:
     """Return two columns: the residual over the error's size, and the confidence."""
     answer = ask(model, rows.X, confidence)
     y = check_numbers(answer.scale.from_y(rows.y), "y, on the model's scale,")

@@ -8,7 +8,7 @@ import numpy as np
 from werm._inputs.sample import Sample
 from werm._inputs.types import Array
 from werm._inputs.warning import warn
-from werm.selective._counting import Reading, name_of_draws, readings_of
+from werm.selective._counting import Counting, countings_of, name_of_draws
 from werm.selective._guarantee import (
     Evidence,
     Test,
@@ -33,16 +33,16 @@ class RiskTarget:
         self, sample: Sample, losses: Array, confidence: Array, advice: str
     ) -> float:
         """``advice`` ends the warning that is given if nothing can be certified."""
-        readings = readings_of(sample)
+        countings = countings_of(sample)
         risk = self.max_risk / self.bound
-        test = self._test(sample, readings)
-        evidence = Evidence(self._scaled(losses), confidence, readings, test)
+        test = self._test(sample, countings)
+        evidence = Evidence(self._scaled(losses), confidence, countings, test)
         threshold = certified_threshold(evidence, risk, self.delta)
         if threshold == math.inf:
             least = least_certifiable_risk(evidence, self.delta)
             best = f"max_risk={least * self.bound:.3g}" if least < 1 else "no target"
             more = f" These rows could have certified {best}.{advice}"
-            self._warn(readings[0].size, name_of_draws(sample), more)
+            self._warn(countings[0].size, name_of_draws(sample), more)
         return threshold
 
     def for_each_class(
@@ -60,9 +60,9 @@ class RiskTarget:
             own = math.inf
             n_draws = 0.0
             if len(rows := np.flatnonzero(sample.y == label)):
-                readings = readings_of(sample.take(rows))
-                own = self._of_class(sample, readings, losses[rows], confidence[rows])
-                n_draws = readings[0].size
+                countings = countings_of(sample.take(rows))
+                own = self._of_class(sample, countings, losses[rows], confidence[rows])
+                n_draws = countings[0].size
             if own > confidence.max():
                 self._warn(n_draws, f"{name_of_draws(sample)} of class {label!r}")
                 return math.inf
@@ -70,7 +70,11 @@ class RiskTarget:
         return threshold
 
     def _of_class(
-        self, sample: Sample, readings: list[Reading], losses: Array, confidence: Array
+        self,
+        sample: Sample,
+        countings: list[Counting],
+        losses: Array,
+        confidence: Array,
     ) -> float:
         """Return the lowest threshold that passes, if a refused row has the loss 0.
 
@@ -78,12 +82,14 @@ class RiskTarget:
         whole of ``delta`` finds it. The losses are those of one class's rows.
         """
         order = np.argsort(-confidence)
-        test = self._test(sample, readings)
+        test = self._test(sample, countings)
         passes = np.ones(len(order) + 1, dtype=bool)
-        for reading in readings:
-            risks = np.cumsum((losses * reading.weights)[order]) / reading.weights.sum()
-            totals = np.append(0, risks) * reading.size
-            size = reading.size
+        for counting in countings:
+            risks = (
+                np.cumsum((losses * counting.weights)[order]) / counting.weights.sum()
+            )
+            totals = np.append(0, risks) * counting.size
+            size = counting.size
             passes &= test(totals, size, self.max_risk / self.bound) <= self.delta
         if passes.all():
             return -math.inf
@@ -100,9 +106,9 @@ class RiskTarget:
             )
         return losses / self.bound
 
-    def _test(self, sample: Sample, readings: list[Reading]) -> Test:
+    def _test(self, sample: Sample, countings: list[Counting]) -> Test:
         """A group's loss is the mean of its rows', which need not be 0 or 1."""
-        binary = self.binary and (sample.groups is None or len(readings) == 1)
+        binary = self.binary and (sample.groups is None or len(countings) == 1)
         return binomial if binary else hoeffding_bentkus
 
     def _warn(self, n_draws: float, draws: str, more: str = "") -> None:

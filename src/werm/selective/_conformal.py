@@ -17,9 +17,9 @@ from werm._fitting.estimators import (
     tags_of,
     takes_read_table,
 )
+from werm._fitting.first_step import check_sample
 from werm._fitting.folds import check_refittable
 from werm._fitting.parallel import Steps
-from werm._fitting.reading import check_sample
 from werm._fitting.rollback import all_or_nothing
 from werm._fitting.routing import takes_sources
 from werm._fitting.single_fit import needs_validation_rows
@@ -27,7 +27,7 @@ from werm._inputs.arguments import check_number, draw_seed, seeded_clone
 from werm._inputs.sample import Sample, sign_limits
 from werm._inputs.tables import predict_table, record_columns
 from werm._inputs.types import Array, ArrayLike, Estimator, Fold, Seed, Table
-from werm.selective._answers import Answer, Confidence, ask, confidences
+from werm.selective._answers import Answer, Ranking, ask, confidences
 from werm.selective._bands import (
     calibrate_bands,
     check_enough,
@@ -40,7 +40,7 @@ from werm.selective._calibration import (
     own_record,
     scored,
 )
-from werm.selective._counting import readings_of
+from werm.selective._counting import countings_of
 from werm.selective._unwrapping import unwrapped
 from werm.weights._sources import weigh_sources
 
@@ -132,7 +132,7 @@ class ConformalRegressor(RegressorMixin, MetaEstimatorMixin, BaseEstimator):
         estimator: Estimator,
         *,
         level: float = 0.9,
-        confidence: Confidence = None,
+        confidence: Ranking = None,
         cv: Any = None,
         n_jobs: int | None = None,
         random_state: Seed = None,
@@ -179,14 +179,14 @@ class ConformalRegressor(RegressorMixin, MetaEstimatorMixin, BaseEstimator):
         calibration = sample.take(rows)
         scores, confidence = held.T
         weights = calibration.weights
-        readings = readings_of(calibration)
+        countings = countings_of(calibration)
         check_enough(calibration, level)
-        edges, limits = calibrate_bands(scores, confidence, weights, readings, level)
+        edges, limits = calibrate_bands(scores, confidence, weights, countings, level)
         band = edges.searchsorted(confidence)
         limits = cover_common_value(limits, band, scores, calibration.y, level)
         if sample.ordered:
             # A band may then be one period, whose noise was misjudged.
-            low, high = limits_of(scores, weights, readings, band >= 0, level)
+            low, high = limits_of(scores, weights, countings, band >= 0, level)
             limits = limits.clip([-np.inf, high], [low, np.inf])
 
         self.band_edges_ = edges

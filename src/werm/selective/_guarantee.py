@@ -11,7 +11,7 @@ from scipy.special import betainc, rel_entr
 
 from werm._inputs.bins import rank
 from werm._inputs.types import Array
-from werm.selective._counting import Reading
+from werm.selective._counting import Counting
 
 _N_STARTS = 20
 #: Maps total losses, numbers of draws and a risk to p-values for a risk that large.
@@ -27,25 +27,25 @@ class Evidence:
     """What the calibration rows say about each threshold, from the highest down."""
 
     def __init__(
-        self, losses: Array, confidence: Array, readings: list[Reading], test: Test
+        self, losses: Array, confidence: Array, countings: list[Counting], test: Test
     ) -> None:
         order, ends = rank(confidence)
         self.ranked = confidence[order]
         self.test = test
         #: How many rows each threshold accepts.
         self.n_accepted = np.arange(1, len(order) + 1)[ends]
-        sums = [_running(losses[order], each.take(order)) for each in readings]
-        #: For each reading and threshold, the total loss and the number of draws.
+        sums = [_running(losses[order], each.take(order)) for each in countings]
+        #: For each counting and threshold, the total loss and the number of draws.
         self.totals, self.sizes = np.array(sums)[..., ends].swapaxes(0, 1)
 
 
-def _running(losses: Array, reading: Reading) -> tuple[Array, Array]:
+def _running(losses: Array, counting: Counting) -> tuple[Array, Array]:
     """Return the total loss and the number of draws, as rows are accepted in turn."""
-    by_draw = pd.Series(losses).groupby(reading.draws)
+    by_draw = pd.Series(losses).groupby(counting.draws)
     # For each row: how many rows of its own draw came before it, and their losses.
     n_before = by_draw.cumcount().to_numpy()
     loss_before = by_draw.cumsum().to_numpy() - losses
-    if reading.by_draw:
+    if counting.by_draw:
         # A draw's loss is the mean of its accepted rows, which each new row shifts.
         shifts = (losses - loss_before / n_before.clip(min=1)) / (n_before + 1)
         return shifts.cumsum(), np.cumsum(n_before == 0)

@@ -8,7 +8,7 @@ from scipy import stats
 
 from werm._inputs.sample import Sample, effective_sample_size
 from werm._inputs.types import Array
-from werm.selective._counting import readings_of
+from werm.selective._counting import countings_of
 
 _COLUMNS = ["n", "coverage", "risk", "risk_low", "risk_high"]
 
@@ -22,7 +22,7 @@ def subgroup_report(
         raise ValueError("by has the value 'all', which names the total. Rename it.")
     subgroups["all"] = np.arange(len(accepted))
     columns = {"loss": losses, "accepted": accepted[sample.kept]}
-    columns |= {"weight": sample.weights, "draw": readings_of(sample)[0].draws}
+    columns |= {"weight": sample.weights, "draw": countings_of(sample)[0].draws}
     counted = pd.DataFrame(columns, np.flatnonzero(sample.kept))
     binary = bool(np.isin(losses, (0, 1)).all())
     table = [

@@ -5,7 +5,7 @@ from typing import Self
 
 from werm._fitting.estimators import Wrapper
 from werm._fitting.rollback import all_or_nothing
-from werm._inputs.sample import Sample, counted_rows
+from werm._inputs.sample import Sample, check_rows
 from werm._inputs.tables import record_columns
 from werm._inputs.types import ArrayLike, Estimator, Table
 
@@ -39,10 +39,10 @@ class LearnedWeight(Wrapper):
         arguments go to the learner, as in :meth:`werm.learners.BoostedRegressor.fit`.
         """
         target = "labels" if self.fitted_on == "labels" else "numbers"
-        sample = counted_rows(X, y, sample_weight, groups, target)
+        sample = check_rows(X, y, sample_weight, groups, target)
         validation = None
         if X_val is not None:
-            validation = counted_rows(X_val, y_val, sample_weight_val, target=target)
+            validation = check_rows(X_val, y_val, sample_weight_val, target=target)
         self._fit(replace(sample, ordered=ordered), validation)
         record_columns(self, sample.X)
         return self

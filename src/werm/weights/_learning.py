@@ -4,8 +4,8 @@ from typing import Any
 
 from werm._fitting.cross_fit import cross_fit_weights
 from werm._fitting.estimators import takes_read_table
+from werm._fitting.first_step import check_sample
 from werm._fitting.folds import split_sample
-from werm._fitting.reading import check_sample
 from werm._inputs.arguments import draw_seed, seeded_clone
 from werm._inputs.sample import check_column, check_numbers
 from werm._inputs.tables import as_table

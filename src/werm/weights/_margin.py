@@ -5,7 +5,7 @@ import numpy as np
 from werm._fitting.cross_fit import fit_clone
 from werm._fitting.estimators import margins, probabilities
 from werm._fitting.losses import one_hot
-from werm._inputs.sample import Sample, counted_rows
+from werm._inputs.sample import Sample, check_rows
 from werm._inputs.tables import predict_table
 from werm._inputs.types import Array, ArrayLike, Table
 from werm.learners import BoostedClassifier
@@ -73,7 +73,7 @@ class Margin(LearnedWeight):
 
         With two classes this is minus the mean of ``(eta - y) ** 2``.
         """
-        sample = counted_rows(X, y, sample_weight, target="labels")
+        sample = check_rows(X, y, sample_weight, target="labels")
         X = predict_table(self, sample.X)
         classes = self.estimator_.classes_
         truth = one_hot(sample.y, classes)

@@ -14,10 +14,10 @@ from werm._fitting.estimators import (
     tags_of,
     takes_read_table,
 )
+from werm._fitting.first_step import check_sample
 from werm._fitting.folds import split_sample
 from werm._fitting.losses import one_hot
 from werm._fitting.parallel import Steps
-from werm._fitting.reading import check_sample
 from werm._inputs.arguments import draw_seed, seeded_clone
 from werm._inputs.sample import Sample, capped_sizes, source_codes
 from werm._inputs.types import Array, ArrayLike, Estimator, Fold, Seed, Table

@@ -11,7 +11,7 @@ from werm._inputs.sample import (
     Sample,
     capped_sizes,
     check_numbers,
-    counted_rows,
+    check_rows,
     warn_of_outliers,
 )
 from werm._inputs.tables import predict_table
@@ -76,7 +76,7 @@ class _InverseSpread(LearnedWeight):
 
         It is Gaussian for a variance, and Laplace for a scale.
         """
-        sample = counted_rows(X, y, sample_weight, target="numbers")
+        sample = check_rows(X, y, sample_weight, target="numbers")
         weight = self.predict(sample.X)
         power = self.error_power
         constant = 2 * np.pi if power == 2 else 2

@@ -57,7 +57,7 @@ class ErrorSize(RegressorMixin, BaseEstimator):
     smaller trees, and learns from a sample of the rows.
     """
 
-    takes_read_table = True
+    _takes_read_table = True
 
     def __init__(self, random_state: int, rough: bool = False) -> None:
         self.random_state = random_state

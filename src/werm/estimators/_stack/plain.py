@@ -8,9 +8,9 @@ from sklearn.base import RegressorMixin
 
 from werm._fitting.cross_fit import OutOfFold
 from werm._fitting.estimators import Wrapper, named_learners
+from werm._fitting.first_step import check_sample
 from werm._fitting.folds import split_sample
 from werm._fitting.parallel import Steps
-from werm._fitting.reading import check_sample
 from werm._inputs.arguments import draw_seed
 from werm._inputs.sample import Sample, sign_limits
 from werm._inputs.tables import predict_table, record_columns

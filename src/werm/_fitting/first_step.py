@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
-from werm._inputs.sample import Sample, counted_rows, source_codes
+from werm._inputs.sample import Sample, check_rows, source_codes
 from werm._inputs.tables import ReadTable
 from werm._inputs.types import ArrayLike, Table
 from werm.tables._reader import MOST_COLUMNS, TableReader, read_table
@@ -28,7 +28,7 @@ def check_sample(
     learner depends on the reading. Then text is categories, and an X that is no
     ordinary table goes unread.
     """
-    sample = counted_rows(X, y, sample_weight, groups, target=target)
+    sample = check_rows(X, y, sample_weight, groups, target=target)
     if sources is not None:
         codes = source_codes(sources, len(sample.kept))[0]
         sample = replace(sample, sources=codes[sample.kept])
