@@ -25,7 +25,7 @@ from werm import (
     StackedERMRegressor,
     WeightedERMRegressor,
 )
-from werm._fitting.losses import variance_power
+from werm._fitting.declared_loss import variance_power
 from werm.experiments import compare
 from werm.learners import BoostedRegressor
 

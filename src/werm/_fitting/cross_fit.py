@@ -1,9 +1,9 @@
 """Fitting an estimator to a sample: on all its rows, or without each fold in turn."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Literal, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
@@ -12,23 +12,13 @@ from werm._fitting.estimators import output, takes_read_table
 from werm._fitting.fold_mean import fold_mean
 from werm._fitting.folds import stopping_folds
 from werm._fitting.parallel import Steps
-from werm._fitting.single_fit import (
-    fit_once,
-    last_step,
-    needs_validation_rows,
-    stops_early,
-)
+from werm._fitting.single_fit import fit_once, last_step, needs_validation_rows
 from werm._inputs.bins import weighted_quantile
 from werm._inputs.sample import Sample, check_column, check_weights
 from werm._inputs.types import Array, Estimator, Fold
 
 #: Maps a fitted model and its held-out rows to one entry for each of them.
 Method: TypeAlias = Callable[[Estimator, Sample], Array]
-#: Which models a cross-fit returns. "refit" is one that is fitted on all rows. "folds"
-#: is each fold's, but a refit in a series, whose folds all miss the latest rows.
-#: "served" is one model: the mean of the fold models if they stopped early, since no
-#: refit could be made like them, and otherwise a refit.
-Keep: TypeAlias = Literal["folds", "refit", "served"] | None
 
 
 @dataclass(frozen=True)
@@ -37,8 +27,8 @@ class OutOfFold:
     predictions: Array
     #: Which rows were held out. Forward folds never hold out the earliest.
     held_out: Array
-    #: The models for new rows.
-    models: list[Estimator]
+    #: The models for new rows, if the caller asked for any.
+    models: Sequence[Estimator] = ()
 
     def residuals(self, y: Array) -> Array:
         residuals = y - self.predictions
@@ -53,60 +43,48 @@ def cross_fit(
     folds: list[Fold],
     method: Method | None = None,
     *,
-    keep: Keep = None,
     usable: Array | None = None,
     stop_early: bool = True,
+    keep_models: bool = False,
+    refit: bool = False,
     steps: Steps | None = None,
 ) -> OutOfFold:
     """Predict each fold's test rows with a clone that is fitted on its training rows.
 
     Only the ``usable`` rows are trained on. With ``stop_early``, a booster stops on the
-    fold that it is to predict.
+    fold that it is to predict, if that is sound. ``keep_models`` returns each fold's
+    model. ``refit`` returns one more, which the same workers fit on all usable rows.
     """
     usable = np.ones(sample.n_rows, dtype=bool) if usable is None else usable
-    if not usable.all():
-        folds = [(train[usable[train]], test) for train, test in folds]
-        folds = [(train, test) for train, test in folds if len(train)]
-    if not folds:
-        raise ValueError(
-            "The first forward fold gives residuals, and only later ones can learn "
-            "weights from them, so cv needs at least two."
-        )
-    rows = np.flatnonzero(usable)
-    tested = np.concatenate([test for _, test in folds])
-    # A forward fold must not stop on its test rows, which its model could not know.
-    stop_early &= len(folds) > 1 and len(tested) == len(rows)
-    averaged = keep == "served" and stop_early and stops_early(estimator, len(rows))
-    trains_on_all_rows = len(folds[0][0]) == len(rows)
-    by_fold = averaged or (keep == "folds" and not sample.ordered)
-    keep_each = by_fold or (keep is not None and trains_on_all_rows)
-    tasks = [(train, test, stop_early, keep_each) for train, test in folds]
-    if keep and not keep_each:
+    folds = _with_usable_rows(folds, usable)
+    stop_early = stop_early and bool(usable.all()) and can_stop_on(folds, sample)
+    tasks = [(train, test, stop_early, keep_models) for train, test in folds]
+    if refit:
+        rows = np.flatnonzero(usable)
         tasks.append((rows, rows[:0], False, True))
-
     step = partial(_fit_and_predict, estimator, method)
     results = (steps or Steps()).map(step, sample, tasks)
+
+    tested = np.concatenate([test for _, test in folds])
     values = np.concatenate([values for values, _ in results[: len(folds)]])
     predictions = np.zeros((len(usable), *values.shape[1:]), dtype=values.dtype)
-    held_out = np.zeros(len(usable), dtype=bool)
     predictions[tested] = values
+    held_out = np.zeros(len(usable), dtype=bool)
     held_out[tested] = True
     models = [model for _, model in results if model is not None]
-    served = [fold_mean(estimator).fit_or_keep(sample, models)] if averaged else models
-    return OutOfFold(predictions, held_out, served)
+    return OutOfFold(predictions, held_out, models)
 
 
-def cross_fit_weights(
-    weight_model: Estimator,
-    sample: Sample,
-    folds: list[Fold],
-    usable: Array | None = None,
-    *,
-    keep: Keep = "refit",
-    steps: Steps | None = None,
-) -> OutOfFold:
-    """Cross-fit a weight model. A row that is never held out gets the median weight."""
-    fit = cross_fit(weight_model, sample, folds, keep=keep, usable=usable, steps=steps)
+def can_stop_on(folds: list[Fold], sample: Sample) -> bool:
+    """Tell whether a fold's model may stop early on that fold's test rows.
+
+    A lone fold may have trained on them. In a series they are the model's future.
+    """
+    return len(folds) > 1 and not sample.ordered
+
+
+def as_weights(fit: OutOfFold, sample: Sample) -> OutOfFold:
+    """Check a weight model's cross-fit. A row never held out gets the median weight."""
     rows = fit.held_out
     learned = check_weights(fit.predictions[rows], int(rows.sum()))
     median = weighted_quantile(learned, 0.5, sample.weights[rows])
@@ -125,6 +103,17 @@ def fit_clone(
     earlier, latest = map(sample.take, stopping_folds(sample, 0)[0])
     stopped = last_step(fit_once(estimator, earlier, latest))
     return fit_once(estimator, sample, n_trees=best_length(stopped))
+
+
+def _with_usable_rows(folds: list[Fold], usable: Array) -> list[Fold]:
+    folds = [(train[usable[train]], test) for train, test in folds]
+    folds = [(train, test) for train, test in folds if len(train)]
+    if not folds:
+        raise ValueError(
+            "The first forward fold gives residuals, and only later ones can learn "
+            "weights from them, so cv needs at least two."
+        )
+    return folds
 
 
 def _fit_and_predict(

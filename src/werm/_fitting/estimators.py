@@ -63,13 +63,18 @@ def is_search(estimator: Estimator) -> bool:
     return hasattr(estimator, "param_grid") or hasattr(estimator, "param_distributions")
 
 
-def grid_values(estimator: Estimator) -> list[tuple[str, Any]]:
-    """Return each (parameter, value) that a search lists, without any ``step__``."""
+def grids_of(estimator: Estimator) -> list[dict[str, Any]]:
+    """Return a search's grids or distributions. Any other estimator has none."""
     grid = getattr(estimator, "param_distributions", [])
     grid = getattr(estimator, "param_grid", grid)
+    return [grid] if isinstance(grid, dict) else list(grid)
+
+
+def grid_values(estimator: Estimator) -> list[tuple[str, Any]]:
+    """Return each (parameter, value) that a search lists, without any ``step__``."""
     return [
         (name.split("__")[-1], value)
-        for part in ([grid] if isinstance(grid, dict) else grid)
+        for part in grids_of(estimator)
         for name, values in part.items()
         if isinstance(values, list | tuple | np.ndarray)
         for value in values
@@ -102,8 +107,11 @@ def takes_read_table(estimator: Estimator) -> bool:
 
     Any other, even a user's subclass of ours, gets the table as it was given.
     """
-    is_ours = type(estimator).__module__.startswith("werm.")
-    return is_ours and getattr(estimator, "_takes_read_table", False)
+    return _is_ours(estimator) and getattr(estimator, "_takes_read_table", False)
+
+
+def _is_ours(estimator: Estimator) -> bool:
+    return type(estimator).__module__.startswith("werm.")
 
 
 class Wrapper(BaseEstimator):
@@ -141,8 +149,11 @@ def inner_has(method: str, fitted: str) -> Callable[[Estimator], bool]:
 
 
 def features_for(model: Estimator, X: Table, table: Table) -> Table:
-    """Return the read table if the model takes it, or else a copy of X."""
-    return table if table is not None and takes_read_table(model) else copy_of(X)
+    """Return the read table if the model takes it, or else an X that it may alter."""
+    if table is not None and takes_read_table(model):
+        return table
+    # Our wrappers never alter X, and make a copy for each learner inside.
+    return X if _is_ours(model) and isinstance(model, Wrapper) else copy_of(X)
 
 
 def output(

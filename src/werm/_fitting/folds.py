@@ -48,7 +48,7 @@ def split_sample(
 def _shuffled_folds(n_folds: Any, sample: Sample, seed: int, most: int) -> list[Fold]:
     check_count(n_folds, "cv", 2, most)
     n_rows = sample.n_rows
-    groups = sample.units
+    groups = sample.fold_units
     n_units = n_rows if groups is None else len(np.unique(groups))
     if n_folds > n_units:
         unit = "n_samples" if groups is None else "n_groups"
@@ -76,7 +76,7 @@ def _folds_of_splitter(
     position = (kept.cumsum() - 1).clip(min=0)
     folds = []
     given = sample if kept.all() else sample.take(position)
-    groups = None if isinstance(cv, _BLIND_TO_GROUPS) else given.units
+    groups = None if isinstance(cv, _BLIND_TO_GROUPS) else given.fold_units
     for train, test in check_cv(cv).split(given.X, given.y, groups):
         if kept[test].any():
             folds.append((position[train][kept[train]], position[test][kept[test]]))
@@ -84,8 +84,8 @@ def _folds_of_splitter(
             raise ValueError(f"cv gives more folds than the limit of {most:,}.")
     partition = bool(folds) and is_partition(folds)
     # A list of splits is the user's own word on each row.
-    if partition and sample.units is not None and hasattr(cv, "split"):
-        folds = _with_whole_groups(folds, sample.units)
+    if partition and sample.fold_units is not None and hasattr(cv, "split"):
+        folds = _with_whole_groups(folds, sample.fold_units)
     if not folds or not all(len(train) for train, _ in folds):
         raise ValueError(
             "cv gives no folds, or a fold with no training rows. If it is a generator, "
@@ -120,7 +120,7 @@ def stopping_folds(sample: Sample, seed: int) -> list[Fold]:
     set any aside, the one fold trains and stops on them all.
     """
     rows = np.arange(sample.n_rows)
-    units = sample.units
+    units = sample.fold_units
     folds = []
     if sample.ordered:
         fifths = rows[::-1] * 5 // len(rows)

@@ -1,15 +1,12 @@
-"""Named losses, one value per row, and the loss that a learner declares."""
+"""Named losses, with one value per row."""
 
-import re
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
 from scipy.special import xlogy
-from sklearn.compose import TransformedTargetRegressor
-from sklearn.linear_model import GammaRegressor, PoissonRegressor, TweedieRegressor
 
-from werm._fitting.estimators import learners_in, output, probabilities
+from werm._fitting.estimators import output, probabilities
 from werm._inputs.arguments import check_choice
 from werm._inputs.sample import check_column, check_label_type, check_numbers
 from werm._inputs.tables import as_table
@@ -65,30 +62,3 @@ def one_hot(y: Array, classes: Array) -> Array:
     """Mark each row's class. A class that the model never saw marks no column."""
     check_label_type(y, classes)
     return y[:, np.newaxis] == classes
-
-
-def variance_power(estimator: Estimator) -> float:
-    """Return p, if its loss takes the variance of y to grow as the mean to the power p.
-
-    It is 1 for Poisson loss, 2 for gamma loss, and 0 for any loss but those and
-    Tweedie's. A wrapper has the power that all its learners share.
-    """
-    if isinstance(estimator, TransformedTargetRegressor):
-        return 0  # its loss is not on the scale of y
-    inner = {variance_power(learner) for learner in learners_in(estimator)}
-    return _declared_power(estimator) or (inner.pop() if len(inner) == 1 else 0)
-
-
-def _declared_power(learner: Estimator) -> float:
-    if isinstance(learner, TweedieRegressor):
-        return max(learner.power, 0)
-    if isinstance(learner, PoissonRegressor | GammaRegressor):
-        return 1 if isinstance(learner, PoissonRegressor) else 2
-    params = learner.get_params()
-    for name in "loss", "objective", "loss_function", "criterion":
-        # As in "poisson", "count:poisson", "reg:gamma" or "Tweedie:variance_power=1.2".
-        pattern = r"(?:\w+:)?(poisson|gamma|tweedie)(?::variance_power=([\d.]+).*)?"
-        if found := re.fullmatch(pattern, str(params.get(name)).lower()):
-            tweedie = float(found[2] or params.get("tweedie_variance_power") or 1.5)
-            return {"poisson": 1, "gamma": 2}.get(found[1], tweedie)
-    return 0

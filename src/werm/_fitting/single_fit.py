@@ -48,7 +48,7 @@ def needs_validation_rows(estimator: Estimator, sample: Sample) -> bool:
     learner = last_step(estimator)
     if isinstance(learner, _HIST_BOOSTERS):
         # It picks rows at random, which leak if they are grouped or ordered.
-        dependent = sample.units is not None or sample.ordered
+        dependent = sample.fold_units is not None or sample.ordered
         return dependent and stops_early(learner, sample.n_rows)
     return is_set_to_stop(learner)
 

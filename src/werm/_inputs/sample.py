@@ -16,8 +16,6 @@ from werm._inputs.tables import ReadTable, as_table, take_rows
 from werm._inputs.types import Array, ArrayLike, Table
 from werm._inputs.warning import warn
 
-# A size this many times the 99th percentile would set a variance by itself.
-_DWARFING = 20
 # Weights have collapsed if their effective size is a smaller share of the rows.
 _COLLAPSED = 0.01
 
@@ -42,6 +40,8 @@ class Sample:
     kept: Any = None
     #: Copies of a row share a number here. None if there are groups, or no copies.
     copies: Array | None = None
+    #: The copies that must share a fold share a number here. A common row's do not.
+    fold_mates: Array | None = None
     #: Whether forward folds have declared that the rows are in order of time.
     ordered: bool = False
 
@@ -59,8 +59,13 @@ class Sample:
 
     @property
     def units(self) -> Array | None:
-        """Which rows must stay together: the user's groups, or else the copies."""
+        """Which rows count as one draw: the user's groups, or else the copies."""
         return self.copies if self.groups is None else self.groups
+
+    @property
+    def fold_units(self) -> Array | None:
+        """Which rows are held out together."""
+        return self.fold_mates if self.groups is None else self.groups
 
     @property
     def weights(self) -> Array:
@@ -69,7 +74,8 @@ class Sample:
         return np.ones(self.n_rows) if given is None else given
 
     def take(self, rows: Array) -> Self:
-        names = ["X", "y", "sample_weight", "groups", "sources", "table", "copies"]
+        names = ["X", "y", "sample_weight", "groups", "sources", "table"]
+        names += ["copies", "fold_mates"]
         parts = {name: take_rows(getattr(self, name), rows) for name in names}
         return replace(self, kept=None, **parts)
 
@@ -90,18 +96,13 @@ class Sample:
         strongly a learner regularises.
         """
         given = self.weights
-        positive = learned > 0
-        if not positive.any():
+        if not learned.any():
             warn(
                 "The weight model gave weight 0 to every row, so they count equally "
                 "and the fit is plain ERM. It may have too few rows to learn from."
             )
             return replace(self, sample_weight=given)
-        learned = learned / learned.max()
-        if clip is not None:
-            median = weighted_quantile(learned[positive], 0.5, given[positive])
-            # A weight of exactly 0 says "ignore this row", so it stays 0.
-            learned = np.where(positive, learned.clip(median / clip, median * clip), 0)
+        learned = clipped(learned / learned.max(), clip, given)
         weights = given * learned * (given.sum() / (given @ learned))
         _warn_if_collapsed(weights, None if self.classes is None else self.y)
         return replace(self, sample_weight=weights)
@@ -112,6 +113,15 @@ class Sample:
         return 8 * int(n_cells) + sys.getsizeof(self.y)
 
 
+def clipped(learned: Array, clip: float | None, given: Array) -> Array:
+    """Keep weights within a factor of their median. A 0 says "ignore", and stays 0."""
+    positive = learned > 0
+    if clip is None or not positive.any():
+        return learned
+    median = weighted_quantile(learned[positive], 0.5, given[positive])
+    return np.where(positive, learned.clip(median / clip, median * clip), 0)
+
+
 def check_rows(
     X: Table,
     y: Any,
@@ -119,7 +129,7 @@ def check_rows(
     groups: Any = None,
     target: str | None = None,
 ) -> Sample:
-    """Return the rows whose weight is not 0. The others sway nothing, and need no y."""
+    """Check a fit's arguments, and leave out the rows of weight 0, which need no y."""
     X = as_table(X)
     n_rows = X.shape[0]
     kept = np.ones(X.shape[0], dtype=bool)
@@ -275,31 +285,6 @@ def check_weights(weights: ArrayLike, n_rows: int) -> Array:
             "must return weights; wrap a regressor in InverseVariance."
         )
     return checked
-
-
-def capped_sizes(values: Array) -> Array:
-    """Return the absolute values, with the few that dwarf all the others cut down."""
-    sizes = np.abs(values)
-    usual = np.sort(sizes)[-max(1, len(sizes) // 100) - 1 :][0]
-    dwarfing = (sizes > _DWARFING * usual) & (usual > 0 and len(sizes) >= 10)
-    return sizes.clip(max=sizes[~dwarfing].max())
-
-
-def warn_of_outliers(values: Array, name: str, sample: Sample) -> None:
-    """Report the values that dwarf the others, unless a small weight tames them."""
-    sizes = np.abs(values)
-    weighted = np.abs(values) * np.sqrt(sample.weights)
-    dwarfing = (sizes > capped_sizes(sizes)) & (weighted > capped_sizes(weighted))
-    if dwarfing.any():
-        worst = (sizes * dwarfing).argmax()
-        kept = sample.kept
-        where = "" if kept is None else f" in row {np.flatnonzero(kept)[worst]}"
-        warn(
-            f"{dwarfing.sum()} of {len(sizes)} {name} dwarf the rest, by as much as "
-            f"{sizes[worst]:.3g}{where}. They are fitted as given, and sway every "
-            "learner. If they are errors or placeholders such as 99999, correct or "
-            "drop them."
-        )
 
 
 def effective_sample_size(weights: Array) -> float:

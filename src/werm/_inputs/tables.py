@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from werm._inputs.types import Array, Estimator, Table
@@ -105,6 +106,14 @@ def predict_table(estimator: Estimator, X: Table) -> Table:
                 "columns in the order that they had then."
             )
     return X
+
+
+class Header(BaseEstimator):
+    """The columns of a training table, for an object that is no estimator itself."""
+
+    def fit(self, X: Table) -> Self:
+        record_columns(self, X)
+        return self
 
 
 def _header(X: Table) -> Table:

@@ -2,11 +2,13 @@
 
 from werm.estimators._blended import BlendedERMRegressor
 from werm.estimators._classifier import WeightedERMClassifier
+from werm.estimators._guard import Guard
 from werm.estimators._stack import StackedERMRegressor
 from werm.estimators._weighted import WeightedERMRegressor
 
 __all__ = [
     "BlendedERMRegressor",
+    "Guard",
     "StackedERMRegressor",
     "WeightedERMClassifier",
     "WeightedERMRegressor",

@@ -1,18 +1,25 @@
 """What the trainers share: what they record, and how the regressors answer."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from sklearn.base import MetaEstimatorMixin, RegressorMixin
 
 from werm._fitting.estimators import Wrapper
-from werm._inputs.sample import Sample, check_weights, effective_sample_size
+from werm._inputs.sample import Sample, effective_sample_size
 from werm._inputs.tables import ReadTable, predict_table, record_columns
 from werm._inputs.types import Array, Estimator, Table
-from werm.estimators._error_scale import ErrorScale
 from werm.estimators._guard import Guard
 from werm.tables._reader import read_table
+
+
+class Answer(NamedTuple):
+    """What a regression trainer says of some rows. A part not asked for may be None."""
+
+    prediction: Any
+    variance: Any
+    confidence: Any
 
 
 class Trainer(MetaEstimatorMixin, Wrapper):
@@ -32,10 +39,9 @@ class Trainer(MetaEstimatorMixin, Wrapper):
 
 
 class RegressionTrainer(RegressorMixin, Trainer):
-    """Base of the regressors, whose confidence stands for the size of their error."""
+    """Base of the regressors, which give a std for sizes and a confidence for ranks."""
 
-    _scale: ErrorScale
-    _guard: Guard | None
+    guard_: Guard | None
 
     def predict(
         self, X: Table, return_std: bool = False, *, return_confidence: bool = False
@@ -56,45 +62,53 @@ class RegressionTrainer(RegressorMixin, Trainer):
         prediction : ndarray of shape (n_samples,)
             The predictions.
         std : ndarray of shape (n_samples,)
-            Only with ``return_std``. It is ``score_samples(X) ** -0.5``, in the units
-            of y. With :class:`InverseScale`, except in the stack, it is
-            ``1 / score_samples(X)``, the mean absolute error.
+            Only with ``return_std``. It is the root mean square error of this
+            prediction, in the units of y, whatever the weight model. It is calibrated
+            on held-out rows, and ``guard_`` raises it for a row unlike them.
         confidence : ndarray of shape (n_samples,)
             Only with ``return_confidence``.
         """
-        X = predict_table(self, X)
-        more = return_std or return_confidence
-        prediction, confidence = self._answer(X, predict=True, confidence=more)
-        parts = [self._scale.std(confidence)] if return_std else []
-        parts += [confidence] * return_confidence
-        return (prediction, *parts) if more else prediction
+        table = predict_table(self, X)
+        if not (return_std or return_confidence):
+            return self._prediction(table)
+        answer = self._answer(table, predict=True, std=return_std)
+        result = [answer.prediction]
+        if return_std:
+            result.append(np.sqrt(answer.variance))
+        if return_confidence:
+            # A subclass that ranks rows in its own way is obeyed, at a second pass.
+            inherited = type(self).score_samples is RegressionTrainer.score_samples
+            result.append(answer.confidence if inherited else self.score_samples(X))
+        return tuple(result)
 
     def score_samples(self, X: Table) -> Array:
         """Return the confidence in each row: its learned weight, never clipped.
 
-        It falls for a row that is unlike the training rows in a column that matters.
-        Under a Poisson, gamma or Tweedie loss it is one over the whole variance, of
-        which the training weight holds only the dispersion.
+        Use it to rank rows, and ``return_std`` for the size of an error. It falls for a
+        row that is unlike the training rows in a column that matters. Under a Poisson,
+        gamma or Tweedie loss it follows the whole variance, of which the training
+        weight holds only the dispersion.
         """
-        return self._answer(predict_table(self, X), predict=False, confidence=True)[1]
+        table = predict_table(self, X)
+        return self._answer(table, predict=False, std=False).confidence
 
-    def _answer(self, X: Table, *, predict: bool, confidence: bool) -> tuple[Any, Any]:
-        """Return the prediction and the confidence. One not asked for may be None."""
+    def _answer(self, X: Table, *, predict: bool, std: bool) -> Answer:
+        """Return the confidence, and the other parts that are asked for."""
         raise NotImplementedError
+
+    def _prediction(self, X: Table) -> Array:
+        return self._answer(X, predict=True, std=False).prediction
 
     def _read(self, X: Table) -> ReadTable | None:
         return None if self._reader is None else read_table(X, self._reader)
 
-    def _guarded(self, learned: Array, mean: Any, table: ReadTable | None) -> Array:
-        """Turn the weight model's output into a confidence, lowered by the guard."""
-        added = self._guard(table.codes) if self._guard and table else 0.0
-        return self._scale.confidence(check_weights(learned, len(learned)), mean, added)
-
-    def _keep_record(
-        self, sample: Sample, rows: Array, prediction: Array, confidence: Array
-    ) -> None:
-        """Record how the ``rows`` that were held out were predicted."""
-        columns = {"y": sample.y, "prediction": prediction}
-        columns |= {"std": self._scale.std(confidence), "confidence": confidence}
+    def _keep_record(self, sample: Sample, held_out: Array, answer: Answer) -> None:
+        """Record how the rows that were held out were predicted."""
+        columns = {
+            "y": sample.y,
+            "prediction": answer.prediction,
+            "std": np.sqrt(answer.variance),
+            "confidence": answer.confidence,
+        }
         positions = pd.Index(np.flatnonzero(sample.kept), name="row")
-        self.out_of_fold_ = pd.DataFrame(columns, positions)[rows]
+        self.out_of_fold_ = pd.DataFrame(columns, positions)[held_out]

@@ -4,16 +4,24 @@ from typing import Any, Self
 
 import numpy as np
 
-from werm._fitting.estimators import output
+from werm._fitting.cross_fit import OutOfFold
+from werm._fitting.estimators import output, takes_read_table
+from werm._fitting.parallel import Steps
 from werm._fitting.rollback import all_or_nothing
-from werm._inputs.arguments import check_count
+from werm._inputs.arguments import check_count, draw_seed
 from werm._inputs.sample import sign_limits
-from werm._inputs.types import ArrayLike, Estimator, Seed, Table
+from werm._inputs.types import Array, ArrayLike, Estimator, Seed, Table
+from werm.estimators._base import Answer, RegressionTrainer
+from werm.estimators._fold_plan import plan_folds
+from werm.estimators._guard import learn_guard
 from werm.estimators._mix import MOST_BANDS, check_all_or_none_monotone, stepped_mix
-from werm.estimators._weighted import WeightedERMRegressor
+from werm.estimators._parts import checked_parts, checked_sample
+from werm.estimators._reweighting import Reweighting
+from werm.weights._contract import clip_for
+from werm.weights._sources import weigh_sources
 
 
-class BlendedERMRegressor(WeightedERMRegressor):
+class BlendedERMRegressor(RegressionTrainer):
     """Mix the plain and the weighted fit, in a proportion learned by confidence.
 
     With the two fits of :class:`WeightedERMRegressor`, the prediction is::
@@ -26,7 +34,7 @@ class BlendedERMRegressor(WeightedERMRegressor):
 
     A learner with a monotone constraint gets one λ for all bands, so that the blend is
     monotone too. If y is never negative, nor is a prediction, except under forward
-    folds. It takes at most ``2 * cv + 2`` fits of the learner, and ``cv + 1`` of the
+    folds. It takes at most ``2 * cv + 2`` fits of the learner, and as many of the
     weight model.
 
     Parameters
@@ -63,6 +71,8 @@ class BlendedERMRegressor(WeightedERMRegressor):
         The columns are ``y``, ``prediction``, ``std`` and ``confidence``.
     estimator_, erm_estimator_, weight_model_ : estimator
         As in :class:`WeightedERMRegressor`.
+    guard_ : :class:`~werm.estimators.Guard` or None
+        Says which column makes a row unlike the training rows.
     sample_weight_ : ndarray of shape (n_samples,)
         The training weights of the weighted fit.
     effective_sample_size_ : float
@@ -91,10 +101,6 @@ class BlendedERMRegressor(WeightedERMRegressor):
     >>> bool(model.lambdas_[-1] > model.lambdas_[0])
     True
     """
-
-    # Not parameters here: the mix needs predictions out of fold, and makes one round.
-    weight_fit = "cross"
-    n_iter = 1
 
     def __init__(
         self,
@@ -130,36 +136,67 @@ class BlendedERMRegressor(WeightedERMRegressor):
         check_count(self.n_bands, "n_bands", most=MOST_BANDS)
         constant = check_all_or_none_monotone({"estimator": self.estimator})
         data = X, y, sample_weight, groups, sources
-        both = self._fit_both(data, cross_fit_weighted=True)
-        sample = both.sample
-        plain = both.plain
-        weighted = both.weighted
-        assert weighted is not None
+        seed = draw_seed(self.random_state)
+        learner, weight_model = checked_parts(self, data, seed)
+        clip = clip_for(weight_model, self.clip)
 
-        # The one further step: mix the two fits, by how they did out of fold.
-        rows = both.learned.held_out
-        mean = plain.predictions
-        confidence = self._scale.confidence(both.learned.predictions, mean)
-        errors = np.array([fit.residuals(sample.y) for fit in (plain, weighted)])
-        errors /= np.sqrt(self._scale.variance_at_mean(mean))  # as the loss counts them
-        held_out = errors.T[rows], confidence[rows], sample.weights[rows]
-        self._mix = stepped_mix(*held_out, self.n_bands, constant)
+        # 1. Check the sample, and read its table.
+        parse_text = takes_read_table(learner) or takes_read_table(weight_model)
+        sample = checked_sample(data, "numbers", parse_text)
+        # 2. Make the folds.
+        sample, plan = plan_folds("cross", self.cv, weight_model, sample, seed)
+        self._limits = sign_limits(sample.y, sample.ordered)
 
+        with Steps(self.n_jobs, self.progress, 5 + (sources is not None)) as steps:
+            by_source = weigh_sources(learner, sample, plan.of_cv, steps)
+            method = Reweighting(learner, weight_model, clip, by_source, plan, steps)
+            # 3. Cross-fit the plain learner, for residuals.
+            plain = method.fit_plain()
+            # 4. Cross-fit the weight model on those residuals, for weights.
+            learned = method.learn_weights(plain, plain)
+            # 5. Fit with those weights, in the way that the plain fit was made.
+            training, weighted = method.fit_weighted(learned)
+
+            # 6. Mix the two fits, by how they did out of fold.
+            rows = learned.held_out & plain.held_out
+            confidence = method.confidence(learned, plain)
+            errors = [method.loss_residuals(fit, plain) for fit in (plain, weighted)]
+            self._mix = stepped_mix(
+                np.column_stack(errors)[rows],
+                confidence[rows],
+                by_source.weighted.weights[rows],
+                self.n_bands,
+                constant,
+            )
+            blended = self._blend(plain.predictions, weighted.predictions, confidence)
+
+            # 7. Learn the std from the blend's held-out errors.
+            served = OutOfFold(blended, plain.held_out)
+            self._uncertainty, variances = method.learn_std(served, plain, learned)
+            # 8. Learn how far the std must grow for a row unlike all of these.
+            steps.start("guard")
+            self.guard_ = learn_guard(weight_model, sample, plain, plan.of_cv, seed)
+
+        (self.erm_estimator_,) = plain.models
+        (self.estimator_,) = weighted.models
+        (self.weight_model_,) = learned.models
         self.lambdas_ = self._mix.shares[:, 1]
         self.band_edges_ = self._mix.edges
-        self._limits = sign_limits(sample.y, sample.ordered)
-        blended = self._mix(np.column_stack([mean, weighted.predictions]), confidence)
-        self._keep_record(sample, rows, blended.clip(*self._limits), confidence)
+        self._keep_weights(training)
+        self._keep_record(sample, rows, Answer(blended, variances, confidence))
         return self
 
-    def _answer(self, X: Table, *, predict: bool, confidence: bool) -> tuple[Any, Any]:
-        if not predict:
-            return super()._answer(X, predict=False, confidence=True)
+    def _answer(self, X: Table, *, predict: bool, std: bool) -> Answer:
         table = self._read(X)
-        plain, weighted, learned = (
-            output(model, X, table=table)
-            for model in (self.erm_estimator_, self.estimator_, self.weight_model_)
-        )
-        sure = self._guarded(learned, plain, table)
-        blended = self._mix(np.column_stack([plain, weighted]), sure)
-        return blended.clip(*self._limits), sure
+        needs_mean = predict or self._uncertainty.variance_function.power
+        plain: Any = output(self.erm_estimator_, X, table=table) if needs_mean else None
+        answer = self._uncertainty.answer(X, table, plain, self.guard_, std)
+        if not predict:
+            return answer
+        weighted = output(self.estimator_, X, table=table)
+        blended = self._blend(plain, weighted, answer.confidence)
+        return answer._replace(prediction=blended)
+
+    def _blend(self, plain: Array, weighted: Array, confidence: Array) -> Array:
+        fits = np.column_stack([plain, weighted])
+        return self._mix(fits, confidence).clip(*self._limits)

@@ -5,10 +5,11 @@ from typing import Any, Self
 from sklearn.base import ClassifierMixin
 from sklearn.utils.metaestimators import available_if
 
-from werm._fitting.cross_fit import Keep, cross_fit_weights, fit_clone
+from werm._fitting.cross_fit import as_weights, fit_clone
 from werm._fitting.estimators import inner_has, output, takes_read_table
 from werm._fitting.parallel import Steps
 from werm._fitting.rollback import all_or_nothing
+from werm._fitting.serving import cross_fit_and_refit
 from werm._inputs.arguments import draw_seed
 from werm._inputs.sample import check_weights
 from werm._inputs.tables import predict_table
@@ -121,16 +122,18 @@ class WeightedERMClassifier(ClassifierMixin, Trainer):
         sample = checked_sample(data, "labels", parse_text)
         # 2. Make the folds.
         sample, plan = plan_folds(self.weight_fit, self.cv, weight_model, sample, seed)
-        sample, by_source = weigh_sources(learner, sample, plan.of_cv, steps)
+        by_source = weigh_sources(learner, sample, plan.of_cv, steps)
+        sample = by_source.plain
         # 3. Cross-fit the weight model. A margin is learned from the labels themselves.
-        keep: Keep = "folds" if self.weight_fit == "split" else "refit"
-        folds = plan.of_weights
-        learned = cross_fit_weights(weight_model, sample, folds, keep=keep, steps=steps)
+        usable = None if plan.other_half is None else ~plan.other_half
+        fit = cross_fit_and_refit(weight_model, sample, plan.of_weights, steps, usable)
+        learned = as_weights(fit, sample)
         # 4. Fit without those weights, and with them.
-        training = plan.weighted(by_source, learned.predictions, None)
-        fits = fit_clone(learner, sample), fit_clone(learner, training)
+        weights = learned.predictions
+        training = plan.weighted(by_source.beside(weights, None), weights, None)
+        self.erm_estimator_ = fit_clone(learner, sample)
+        self.estimator_ = fit_clone(learner, training)
 
-        self.erm_estimator_, self.estimator_ = fits
         self.weight_model_ = learned.models[0]
         self.classes_ = self.estimator_.classes_
         self._keep_weights(training)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.frozen import FrozenEstimator
 
-from werm._fitting.folds import split_sample
+from werm._fitting.folds import split_sample, stopping_folds
 from werm._inputs.arguments import check_choice, check_count
 from werm._inputs.sample import Sample
 from werm._inputs.types import Array, Estimator, Fold
@@ -21,13 +21,17 @@ class FoldPlan:
     #: Those that give residuals. A single fold may train and test on the same rows.
     of_learner: list[Fold]
     of_weights: list[Fold]
-    #: With weight_fit="split", the half of the rows that is left for the weighted fit.
+    #: Those on which the weight model learns the served fit's errors. There are none
+    #: if it cannot learn, or if no error is held out.
+    of_errors: list[Fold]
+    #: With weight_fit="split", it marks the half that is left for the weighted fit.
     other_half: Array | None = None
 
     def weighted(self, sample: Sample, learned: Array, clip: float | None) -> Sample:
         """Return the rows of the weighted fit, with their training weights."""
-        if (rows := self.other_half) is None:
+        if self.other_half is None:
             return sample.reweighted(learned, clip)
+        rows = np.flatnonzero(self.other_half)
         kept = np.isin(np.arange(len(sample.kept)), np.flatnonzero(sample.kept)[rows])
         half = sample.take(rows).reweighted(learned[rows], clip)
         # The total stays that of all rows, so a learner regularises as strongly.
@@ -56,9 +60,17 @@ def plan_folds(
         )
     rows = np.arange(sample.n_rows)
     in_sample = [(rows, rows)]
-    if mode == "split":
-        first, second = split_sample(2, sample, seed)[1][0]
-        of_learner = [(first, first)] if is_learned(weight_model) else in_sample
-        return sample, FoldPlan(folds, of_learner, [(first, rows)], second)
-    own = folds if mode == "cross" and is_learned(weight_model) else in_sample
-    return sample, FoldPlan(folds, own, own)
+    if mode == "same":
+        return sample, FoldPlan(folds, in_sample, in_sample, [])
+    if mode == "cross":
+        if not is_learned(weight_model):
+            return sample, FoldPlan(folds, folds, in_sample, [])
+        return sample, FoldPlan(folds, folds, folds, folds)
+    first, second = split_sample(2, sample, seed)[1][0]
+    other_half = np.isin(rows, second)
+    if not is_learned(weight_model):
+        return sample, FoldPlan(folds, in_sample, in_sample, [], other_half)
+    fifths = stopping_folds(sample.take(first), seed)
+    of_errors = [(first[train], first[test]) for train, test in fifths]
+    plan = FoldPlan(folds, [(first, first)], [(first, rows)], of_errors, other_half)
+    return sample, plan

@@ -10,7 +10,8 @@ from werm._fitting.estimators import check_clonable, is_estimator, tags_of
 from werm._fitting.first_step import check_sample
 from werm._fitting.routing import check_takes_weights
 from werm._inputs.arguments import seeded_clone
-from werm._inputs.sample import Sample, warn_of_outliers
+from werm._inputs.outliers import warn_of_outliers
+from werm._inputs.sample import Sample
 from werm._inputs.types import Estimator
 from werm.learners import BoostedClassifier, BoostedRegressor
 from werm.weights import InverseVariance, Margin

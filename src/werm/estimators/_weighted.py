@@ -1,41 +1,19 @@
 """Weighted ERM for regression."""
 
-from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from werm._fitting.cross_fit import OutOfFold, cross_fit, cross_fit_weights, fit_clone
 from werm._fitting.estimators import output, takes_read_table
-from werm._fitting.fold_mean import FoldMean
-from werm._fitting.losses import variance_power
 from werm._fitting.parallel import Steps
 from werm._fitting.rollback import all_or_nothing
 from werm._inputs.arguments import check_count, draw_seed
-from werm._inputs.sample import Sample
-from werm._inputs.types import ArrayLike, Estimator, Seed, Table
-from werm._inputs.warning import warn
-from werm.estimators._base import RegressionTrainer
-from werm.estimators._error_scale import ErrorScale
+from werm._inputs.types import Array, ArrayLike, Estimator, Seed, Table
+from werm.estimators._base import Answer, RegressionTrainer
 from werm.estimators._fold_plan import is_learned, plan_folds
 from werm.estimators._guard import learn_guard
-from werm.estimators._parts import Data, checked_parts, checked_sample
-from werm.weights._contract import clip_for, error_power
+from werm.estimators._parts import checked_parts, checked_sample
+from werm.estimators._reweighting import Reweighting
+from werm.weights._contract import clip_for
 from werm.weights._sources import weigh_sources
-
-# The confidence is the weight model's own output, unless the errors on held-out rows
-# are this many times what it predicts. Chance alone does not get that far.
-_TOLERATED_EXCESS = 5
-
-
-@dataclass(frozen=True)
-class TwoFits:
-    """What a fit learned about its rows out of fold, which the blend goes on from."""
-
-    #: The rows, with the user's and the sources' weights but no learned ones.
-    sample: Sample
-    plain: OutOfFold
-    learned: OutOfFold
-    #: None unless the weighted fit was cross-fitted.
-    weighted: OutOfFold | None
 
 
 class WeightedERMRegressor(RegressionTrainer):
@@ -65,7 +43,8 @@ class WeightedERMRegressor(RegressionTrainer):
         Which rows teach the weights. "cross" takes residuals out of fold and weights
         each row by a model fitted without its fold. "split" learns the weights on
         one half and makes the weighted fit on the other. "same" uses every row for
-        everything.
+        everything, so its std rests on training errors, and is too small if the
+        learner overfits.
     cv : int, splitter or list of splits, default=5
         The folds of "cross": a partition of the rows, or forward folds such as
         ``TimeSeriesSplit``. An integer means shuffled folds, grouped if ``groups``
@@ -92,6 +71,13 @@ class WeightedERMRegressor(RegressionTrainer):
         The plain fit, made in the same way with the user's ``sample_weight`` only.
     weight_model_ : estimator
         The fitted weight model behind ``score_samples``.
+    guard_ : :class:`~werm.estimators.Guard` or None
+        Says which column makes a row unlike the training rows. It is None for a sparse
+        X and for a :class:`KnownWeight`.
+    out_of_fold_ : DataFrame
+        Only with "cross": how the weighted fit did on each row that was held out,
+        indexed by the row's position. The columns are ``y``, ``prediction``, ``std``
+        and ``confidence``.
     sample_weight_ : ndarray of shape (n_samples,)
         The training weights. Their total is that of the user's weights, or n.
     effective_sample_size_ : float
@@ -175,12 +161,8 @@ class WeightedERMRegressor(RegressionTrainer):
         self
             The fitted trainer.
         """
-        self._fit_both((X, y, sample_weight, groups, sources), cross_fit_weighted=False)
-        return self
-
-    def _fit_both(self, data: Data, *, cross_fit_weighted: bool) -> TwoFits:
-        """Make both fits, and if asked cross-fit the weighted one too."""
         check_count(self.n_iter, "n_iter")
+        data = X, y, sample_weight, groups, sources
         seed = draw_seed(self.random_state)
         learner, weight_model = checked_parts(self, data, seed)
         clip = clip_for(weight_model, self.clip)
@@ -191,86 +173,44 @@ class WeightedERMRegressor(RegressionTrainer):
         sample = checked_sample(data, "numbers", parse_text)
         # 2. Make the folds.
         sample, plan = plan_folds(self.weight_fit, self.cv, weight_model, sample, seed)
-        folds = plan.of_cv if cross_fit_weighted else plan.of_learner
-        scale = _error_scale(sample, learner, weight_model)
-        n_steps = 2 * n_rounds + 2 + (sample.sources is not None)
+        n_steps = 2 * n_rounds + 3 + (sources is not None)
 
         with Steps(self.n_jobs, self.progress, n_steps) as steps:
-            sample, by_source = weigh_sources(learner, sample, plan.of_cv, steps)
-
+            by_source = weigh_sources(learner, sample, plan.of_cv, steps)
+            method = Reweighting(learner, weight_model, clip, by_source, plan, steps)
             # 3. Cross-fit the plain learner, for residuals.
-            steps.start("plain fit")
-            fit = plain = cross_fit(learner, sample, folds, keep="served", steps=steps)
-
+            plain = method.fit_plain()
             # 4. Cross-fit the weight model on those residuals, for weights.
-            for rounds_left in reversed(range(n_rounds)):
-                errors = fit.residuals(sample.y)
-                residuals = scale.residual_sample(sample, errors, plain.predictions)
-                steps.start("weights")
-                learned = cross_fit_weights(
-                    weight_model, residuals, plan.of_weights, fit.held_out, steps=steps
-                )
-                if rounds_left:  # the next round learns from the weighted fit's errors
-                    again = by_source.reweighted(learned.predictions, clip)
-                    fit = cross_fit(learner, again, folds, steps=steps.start("refit"))
-            learned = replace(learned, held_out=learned.held_out & plain.held_out)
-
+            learned = method.learn_weights(plain, plain)
+            for _ in range(n_rounds - 1):
+                learned = method.learn_weights(method.refit(learned), plain)
             # 5. Fit with those weights, in the way that the plain fit was made.
-            steps.start("weighted fit")
-            training = plan.weighted(by_source, learned.predictions, clip)
-            is_averaged = len(folds) > 1 and isinstance(plain.models[0], FoldMean)
-            weighted = None
-            if cross_fit_weighted or is_averaged:
-                weighted = cross_fit(
-                    learner, training, folds, keep="served", steps=steps
-                )
-            served = weighted.models[0] if weighted else fit_clone(learner, training)
-
-            # 6. Learn how far the confidence must fall for a row unlike all of these.
+            training, weighted = method.fit_weighted(learned)
+            # 6. Learn the std from that fit's held-out errors.
+            self._uncertainty, variances = method.learn_std(weighted, plain, learned)
+            # 7. Learn how far the std must grow for a row unlike all of these.
             steps.start("guard")
-            self._guard = learn_guard(weight_model, sample, plain, folds, seed)
+            self.guard_ = learn_guard(weight_model, sample, plain, plan.of_cv, seed)
 
-        self.erm_estimator_ = plain.models[0]
-        self.estimator_ = served
-        self.weight_model_ = learned.models[0]
-        self._scale = _unless_overconfident(scale, weight_model, residuals, learned)
+        (self.erm_estimator_,) = plain.models
+        (self.estimator_,) = weighted.models
+        (self.weight_model_,) = learned.models
         self._keep_weights(training)
-        return TwoFits(by_source, plain, learned, weighted)
+        if self.weight_fit == "cross":
+            confidence = method.confidence(learned, plain)
+            record = Answer(weighted.predictions, variances, confidence)
+            self._keep_record(sample, learned.held_out & plain.held_out, record)
+        elif hasattr(self, "out_of_fold_"):
+            del self.out_of_fold_  # it is from an earlier fit
+        return self
 
-    def _answer(self, X: Table, *, predict: bool, confidence: bool) -> tuple[Any, Any]:
-        table = self._read(X) if confidence else None
-        prediction = output(self.estimator_, X, table=table) if predict else None
-        if not confidence:
-            return prediction, None
-        needs_mean = self._scale.variance_power
+    def _answer(self, X: Table, *, predict: bool, std: bool) -> Answer:
+        table = self._read(X)
+        needs_mean = self._uncertainty.variance_function.power
         mean = output(self.erm_estimator_, X, table=table) if needs_mean else None
-        learned = output(self.weight_model_, X, table=table)
-        return prediction, self._guarded(learned, mean, table)
+        answer = self._uncertainty.answer(X, table, mean, self.guard_, std)
+        prediction = output(self.estimator_, X, table=table) if predict else None
+        return answer._replace(prediction=prediction)
 
-
-def _error_scale(
-    sample: Sample, learner: Estimator, weight_model: Estimator
-) -> ErrorScale:
-    """A weight model of the user's own gets the residuals as they are."""
-    power = error_power(weight_model)
-    return ErrorScale.of(sample, power or 2, variance_power(learner) if power else 0)
-
-
-def _unless_overconfident(
-    scale: ErrorScale, weight_model: Estimator, residuals: Sample, learned: OutOfFold
-) -> ErrorScale:
-    """Return the scale, calibrated if the weight model has fitted noise."""
-    calibrated = scale.calibrated(residuals, learned)
-    if not error_power(weight_model) or calibrated.factor <= _TOLERATED_EXCESS:
-        return scale
-    # Between periods the noise may really change, through no fault of the model.
-    if learned.held_out.all():
-        warn(
-            f"The weight model is overconfident: out of fold, the "
-            f"{'squared' if scale.error_power == 2 else 'absolute'} residuals are on "
-            f"average {calibrated.factor:.3g} times what it predicts, so the "
-            "confidence is divided by that. Unless the noise has changed between "
-            "groups, it has overfitted. Give it fewer or smaller trees or a stronger "
-            "penalty, or tune it with VFoldSearchCV."
-        )
-    return calibrated
+    def _prediction(self, X: Table) -> Array:
+        return output(self.estimator_, X)

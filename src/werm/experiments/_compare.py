@@ -10,6 +10,7 @@ import pandas as pd
 from sklearn.base import is_classifier
 
 from werm._fitting.cross_fit import cross_fit
+from werm._fitting.declared_loss import variance_powers
 from werm._fitting.estimators import is_search, takes_read_table
 from werm._fitting.first_step import check_sample
 from werm._fitting.folds import check_refittable, hides_forward_folds, split_sample
@@ -18,7 +19,6 @@ from werm._fitting.losses import (
     check_loss,
     deviance,
     estimator_losses,
-    variance_power,
 )
 from werm._fitting.parallel import Steps
 from werm._inputs.arguments import check_count, check_coverage, draw_seed, seeded_clone
@@ -204,8 +204,8 @@ def compare(
 def _own_loss(estimator: Estimator) -> Loss:
     if is_classifier(estimator):
         return "zero_one"
-    power = variance_power(estimator)
-    return partial(deviance, power=power) if power else "squared_error"
+    power, *others = variance_powers(estimator)
+    return partial(deviance, power=power) if power and not others else "squared_error"
 
 
 def _check_trainer(estimator: Estimator) -> None:

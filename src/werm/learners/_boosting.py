@@ -19,7 +19,12 @@ from werm._fitting.rollback import all_or_nothing
 from werm._inputs.arguments import draw_seed
 from werm._inputs.sample import Sample, check_rows
 from werm._inputs.types import Array, ArrayLike, Seed, Table
-from werm.learners._table_learner import TableLearner, TargetUnits, of_mean_one
+from werm.learners._table_learner import (
+    RateUnits,
+    TableLearner,
+    TargetUnits,
+    of_mean_one,
+)
 from werm.tables._encoding import Encoder
 from werm.tables._reader import read_table
 
@@ -160,9 +165,10 @@ class _Trees:
 
     def __init__(self, sample: Sample, held_out: Sample | None, settings: Any) -> None:
         assert sample.table is not None
-        # Classes have no units, and a loss on the log of y needs it as it is.
-        has_units = settings.get("loss") not in (None, "gamma", "poisson")
-        self.units = TargetUnits(sample) if has_units else None
+        self.units: TargetUnits | RateUnits | None = None
+        if sample.classes is None:
+            is_rate = settings["loss"] in ("gamma", "poisson")
+            self.units = RateUnits(sample) if is_rate else TargetUnits(sample)
         y = self.units.from_y(sample.y) if self.units else sample.y
         targets = y
         kind = HistGradientBoostingRegressor

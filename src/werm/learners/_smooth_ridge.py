@@ -61,7 +61,7 @@ class SmoothRidge(RegressorMixin, TableLearner):
         self._encoder = Encoder(n_bins=None)
         is_category = table.is_category
         self._is_category = is_category
-        drifts = (ordered and drifting(table.codes)) & ~is_category
+        drifts = (drifting(table.codes) if ordered else 0) * ~is_category
         rows = np.random.default_rng(seed).permutation(len(table))[: self.max_samples]
         codes = table[rows].codes
         y = self._units.from_y(sample.y[rows])

@@ -12,6 +12,9 @@ from werm._inputs.tables import ReadTable, predict_table, record_columns
 from werm._inputs.types import Array, Table
 from werm.tables._reader import read_table
 
+# Trees get a node's weight by subtraction, in which a smaller share would vanish.
+_LEAST_WEIGHT = 1e-9
+
 
 class TableLearner(BaseEstimator):
     """Base of the learners that take a table as it comes."""
@@ -54,6 +57,25 @@ class TargetUnits:
         return (self.centre + self.unit * standard).clip(*self._limits)
 
 
+class RateUnits:
+    """Measures y in units of its mean, for a loss that needs y's own zero."""
+
+    def __init__(self, sample: Sample) -> None:
+        self.unit = abs(float(np.average(sample.y, weights=sample.weights))) or 1.0
+
+    def from_y(self, y: Array) -> Array:
+        return _without_last_digits(y / self.unit)
+
+    def to_y(self, relative: Array) -> Array:
+        return self.unit * relative
+
+
 def of_mean_one(weights: Array) -> Array:
-    """Scale the weights, and drop the last digits, in which their old scale shows."""
-    return (weights / weights.mean()).astype(np.float32).astype(np.float64)
+    """Scale the weights. One too small to matter is raised, so that it never gets 0."""
+    return _without_last_digits(weights / weights.mean()).clip(min=_LEAST_WEIGHT)
+
+
+def _without_last_digits(values: Array) -> Array:
+    """Drop the digits in which an old scale shows. They could break a tree's ties."""
+    mantissas, exponents = np.frexp(values)
+    return np.ldexp(mantissas.astype(np.float32).astype(np.float64), exponents)

@@ -6,7 +6,7 @@ import seaborn as sns
 from matplotlib.axes import Axes
 from sklearn.utils.validation import check_is_fitted
 
-from werm._fitting.losses import estimator_losses
+from werm._fitting.losses import prediction_losses
 from werm._inputs.arguments import check_count
 from werm._inputs.bins import band_edges
 from werm._inputs.types import ArrayLike, Estimator, Table
@@ -30,7 +30,7 @@ def plot_weights(model: Estimator, *, ax: Axes | None = None) -> Axes:
 
     See Also
     --------
-    werm.plotting.plot_variance_calibration : Checks what the weights come from.
+    werm.plotting.plot_variance_calibration : Checks the std.
     """
     _require(model, "sample_weight_", "a werm trainer")
     weights = model.sample_weight_[model.sample_weight_ > 0]
@@ -54,13 +54,12 @@ def plot_variance_calibration(
 ) -> Axes:
     """Plot the squared error against the variance predicted for it.
 
-    The error is that of the fit which the variance was learned from: the plain fit, or
-    the model itself if it is a stack or has had further rounds.
+    The variance is the square of the std from ``predict(X, return_std=True)``.
 
     Parameters
     ----------
     model : trainer
-        A fitted stack, or a regressor whose weight model has ``predict_variance``.
+        A fitted regression trainer.
     X, y : array-like
         Rows that the model was not trained on.
     n_bins : int, default=10
@@ -78,14 +77,10 @@ def plot_variance_calibration(
     werm.InverseVariance : The weight model that predicts the variance.
     """
     check_count(n_bins, "n_bins")
-    _require(model, "erm_estimator_", "a werm trainer")
-    if hasattr(model, "weight_model_"):
-        _require(
-            model.weight_model_, "predict_variance", "an InverseVariance weight model"
-        )
-    predicted = pd.Series(1 / model.score_samples(X))
-    fit = model.erm_estimator_ if getattr(model, "n_iter", None) == 1 else model
-    errors = pd.Series(estimator_losses("squared_error", fit, X, y))
+    _require(model, "guard_", "a werm regression trainer")
+    prediction, std = model.predict(X, return_std=True)
+    predicted = pd.Series(std**2)
+    errors = pd.Series(prediction_losses("squared_error", y, prediction))
     bins = band_edges(predicted.to_numpy(), n_bins, None).searchsorted(predicted)
     centres = predicted.groupby(bins).mean()
     observed = errors.groupby(bins)

@@ -1,6 +1,5 @@
 """Asking a fitted model for its predictions and its confidence."""
 
-import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -44,11 +43,9 @@ def ask(model: Estimator, X: Table, confidence: Ranking = None) -> Answer:
     scale = TargetScale()
     if confidence is None:
         model, X, scale = unwrapped(model, X)
-        if _answers_in_one_pass(model):
-            centre, size, sure = output(
-                model, X, return_std=True, return_confidence=True
-            )
-            return Answer(centre, size, sure, scale)
+        if stated := with_std(model, X):
+            centre, std, sure = stated
+            return Answer(centre, std, sure, scale)
     centre = output(model, X)
     has_any = confidence is not None or hasattr(model, "score_samples")
     sure = confidences(confidence, model, X) if has_any else np.ones(len(centre))
@@ -56,12 +53,29 @@ def ask(model: Estimator, X: Table, confidence: Ranking = None) -> Answer:
         return Answer(centre, sure**-0.5, sure, scale)
 
 
-def _answers_in_one_pass(model: Estimator) -> bool:
-    """A subclass may have changed one of the two methods that the one pass replaces."""
-    methods = (getattr(model, name, None) for name in ("predict", "score_samples"))
-    owners = {getattr(each, "__qualname__", "").rpartition(".")[0] for each in methods}
-    parameters = inspect.signature(model.predict).parameters
-    return "return_confidence" in parameters and len(owners) == 1
+def with_std(model: Estimator, X: Table) -> tuple[Array, ...] | None:
+    """Return the prediction, the std and the confidence, if the model gives all three.
+
+    A trainer does. A subclass or a wrapper of one does if it hands ``return_std`` on.
+    """
+    if not hasattr(model, "score_samples"):
+        return None
+    if parts := _predict_with(model, X, "return_std", "return_confidence"):
+        return parts
+    if parts := _predict_with(model, X, "return_std"):
+        return *parts, confidences(None, model, X)
+    return None
+
+
+def _predict_with(
+    model: Estimator, X: Table, *options: str
+) -> tuple[Array, ...] | None:
+    """Return None if ``predict`` refuses these options, or ignores them."""
+    try:
+        parts = output(model, X, "predict", None, **dict.fromkeys(options, True))
+    except TypeError:
+        return None  # an error with another cause comes again in the plain call
+    return parts if isinstance(parts, tuple) and len(parts) > len(options) else None
 
 
 def confidences(confidence: Ranking, model: Estimator, X: Table) -> Array:

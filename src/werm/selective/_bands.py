@@ -28,8 +28,8 @@ def check_enough(sample: Sample, level: float) -> None:
     if counting.size < rows_needed(level):
         raise ValueError(
             f"level={level:g} needs at least {rows_needed(level)} calibration {draws}; "
-            f"got {counting.size:.0f} (n_samples={len(counting.draws)}). Lower the level "
-            "or supply more data."
+            f"got {counting.size:.0f} (n_samples={len(counting.draws)}). Lower the "
+            "level or supply more data."
         )
 
 

@@ -10,13 +10,14 @@ from sklearn.pipeline import Pipeline
 from werm._fitting.estimators import layers
 from werm._fitting.folds import hides_forward_folds, is_partition, split_sample
 from werm._inputs.sample import Sample, check_numbers
+from werm._inputs.tables import take_rows
 from werm._inputs.types import Array, Estimator, Fold
-from werm.selective._answers import Answer, Ranking, ask
+from werm.selective._answers import Answer, Ranking, ask, with_std
 from werm.selective._unwrapping import unwrapped
 
 
 def error_sizes(answer: Answer) -> Array:
-    if answer.confidence.min() <= 0:
+    if not np.isfinite(answer.size).all():
         raise ValueError(
             "The confidence must be positive, like one over a variance; got "
             f"{answer.confidence.min():g}. For a spread s, use 1 / s**2."
@@ -40,14 +41,15 @@ def own_record(model: Estimator, sample: Sample) -> tuple[Array, Array] | None:
     trainer inside held out, so its record would flatter them.
     """
     transformed = isinstance(model, TransformedTargetRegressor)
-    record = getattr(model.regressor_ if transformed else model, "out_of_fold_", None)
+    trainer = model.regressor_ if transformed else model
+    record = getattr(trainer, "out_of_fold_", None)
     if record is None or record.index.max() >= len(sample.y):
         return None
     rows = record.index.to_numpy()
     if not np.allclose(record["y"], unwrapped(model)[2].from_y(sample.y[rows]), atol=0):
         return None  # a subclass has changed y or the rows
-    if not record["confidence"].min() > 0:
-        return None
+    if not with_std(trainer, take_rows(sample.X, slice(1))):
+        return None  # a subclass hides the std by which the record's rows are scored
     scores = (record["y"] - record["prediction"]) / record["std"]
     return rows, np.column_stack([scores, record["confidence"]])
 

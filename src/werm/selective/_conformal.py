@@ -9,7 +9,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.utils import Tags
 
 from werm._fitting.copies import find_copies
-from werm._fitting.cross_fit import Keep, cross_fit, fit_clone
+from werm._fitting.cross_fit import cross_fit, fit_clone
 from werm._fitting.estimators import (
     core_of,
     is_estimator,
@@ -22,6 +22,7 @@ from werm._fitting.folds import check_refittable
 from werm._fitting.parallel import Steps
 from werm._fitting.rollback import all_or_nothing
 from werm._fitting.routing import takes_sources
+from werm._fitting.serving import with_fold_mean
 from werm._fitting.single_fit import needs_validation_rows
 from werm._inputs.arguments import check_number, draw_seed, seeded_clone
 from werm._inputs.sample import Sample, sign_limits
@@ -48,9 +49,10 @@ from werm.weights._sources import weigh_sources
 class ConformalRegressor(RegressorMixin, MetaEstimatorMixin, BaseEstimator):
     """Put intervals around a regressor: narrow where it is sure, and wide elsewhere.
 
-    A row's score is its residual over its scale, which is one over the square root of
-    the confidence. Each tail gets its own quantile of the scores, in each of up to
-    three bands of confidence: the least sure 30%, the middle, and the surest 30%.
+    A row's score is its residual over the model's std. For a model that has a
+    confidence but no ``return_std``, one over the root of the confidence stands in.
+    Each tail gets its own quantile of the scores, in each of three bands of confidence:
+    the least sure 30%, the middle, and the surest 30%. Fewer rows get fewer bands.
     With forward folds, no band is narrower than all the rows together would be. If
     one value of y, such as 0, makes up ``level`` of a band, the band covers all its
     rows with that value.
@@ -254,7 +256,7 @@ class ConformalRegressor(RegressorMixin, MetaEstimatorMixin, BaseEstimator):
             model = seeded_clone(model, seed)
         steps = Steps(self.n_jobs)
         if not takes_sources(model):
-            _, sample = weigh_sources(model, sample, folds, steps)
+            sample = weigh_sources(model, sample, folds, steps).weighted
         # A booster that stops on each fold is served as the mean of the fold models.
         stops = needs_validation_rows(model, sample) and not sample.ordered
         fitted = None if stops else fit_clone(model, sample)
@@ -265,12 +267,19 @@ class ConformalRegressor(RegressorMixin, MetaEstimatorMixin, BaseEstimator):
         check_refittable(model)
         # Any other fold's model is made as the final one was, and never sees its rows.
         method = partial(scored, self.confidence)
-        keep: Keep = "served" if stops else None
         fit = cross_fit(
-            model, sample, folds, method, keep=keep, stop_early=stops, steps=steps
+            model,
+            sample,
+            folds,
+            method,
+            stop_early=stops,
+            keep_models=stops,
+            steps=steps,
         )
+        if stops:
+            (fitted,) = with_fold_mean(fit, model, sample).models
         rows = np.flatnonzero(fit.held_out)
-        return fit.models[0] if stops else fitted, rows, fit.predictions[rows]
+        return fitted, rows, fit.predictions[rows]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

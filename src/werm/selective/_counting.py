@@ -1,11 +1,12 @@
 """How rows that belong together count towards a level or a guarantee.
 
-Copies may be an accident or real repeats, and a new row may be a random one of a new
-group or of many new groups. A promise is checked under each counting, and must hold in
-all of them.
+There can be two right ways to count. Copies may be an accident or real repeats, and a
+new row may be a random one of a new group or of many new groups. So a promise is
+checked with each counting, and must hold with all of them.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -16,18 +17,23 @@ from werm._inputs.types import Array
 
 @dataclass(frozen=True)
 class Counting:
+    """One way to count the rows of a sample."""
+
     #: Numbers the independent draws. Rows with one number were drawn together.
     draws: Array
     #: Whether each draw counts the same, or else each row does.
     by_draw: bool
+    #: How much each row counts. It keeps that share in any part of the sample.
+    weights: Array
 
-    def take(self, rows: Array) -> "Counting":
-        return Counting(pd.factorize(self.draws[rows])[0], self.by_draw)
+    @classmethod
+    def of(cls, draws: Array, by_draw: bool) -> Self:
+        sizes = np.bincount(draws)[draws]
+        return cls(draws, by_draw, 1 / sizes if by_draw else np.ones(len(draws)))
 
-    @property
-    def weights(self) -> Array:
-        sizes = np.bincount(self.draws)[self.draws]
-        return 1 / sizes if self.by_draw else np.ones(len(sizes))
+    def take(self, rows: Array) -> Self:
+        draws = pd.factorize(self.draws[rows])[0]
+        return replace(self, draws=draws, weights=self.weights[rows])
 
     @property
     def size(self) -> float:
@@ -40,9 +46,9 @@ def countings_of(sample: Sample) -> list[Counting]:
     rows = np.arange(len(sample.weights))
     units = rows if sample.units is None else pd.factorize(sample.units)[0]
     if units.max() == rows.max():
-        return [Counting(rows, by_draw=True)]
-    by_row = Counting(rows if sample.groups is None else units, by_draw=False)
-    return [Counting(units, by_draw=True), by_row]
+        return [Counting.of(rows, by_draw=True)]
+    by_row = Counting.of(rows if sample.groups is None else units, by_draw=False)
+    return [Counting.of(units, by_draw=True), by_row]
 
 
 def name_of_draws(sample: Sample) -> str:

@@ -84,7 +84,7 @@ def bernstein_ratio(
     for hypothesis in hypotheses:
         prediction = hypothesis(X)
         mean = 0.0
-    second_moment = 0.0
+        second_moment = 0.0
         for (outcome, chance), floor in zip(outcomes, floors, strict=True):
             excess = omega * (prediction_losses(loss, outcome, prediction) - floor)
             mean += float(np.mean(chance * excess))

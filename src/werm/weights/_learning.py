@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from werm._fitting.cross_fit import cross_fit_weights
+from werm._fitting.cross_fit import as_weights, cross_fit
 from werm._fitting.estimators import takes_read_table
 from werm._fitting.first_step import check_sample
 from werm._fitting.folds import split_sample
@@ -87,5 +87,5 @@ def learn_weights(
     sample = check_sample(X, target, None, groups, target=kind, parse_text=parse_text)
     sample, folds = split_sample(cv, sample, seed)
     model = seeded_clone(weight_model, seed)
-    learned = cross_fit_weights(model, sample, folds, keep=None)
+    learned = as_weights(cross_fit(model, sample, folds), sample)
     return sample.reweighted(learned.predictions, clip).weights

@@ -1,6 +1,6 @@
 """Weights from who labelled a row, or what measured it."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -19,15 +19,21 @@ from werm._fitting.folds import split_sample
 from werm._fitting.losses import one_hot
 from werm._fitting.parallel import Steps
 from werm._inputs.arguments import draw_seed, seeded_clone
-from werm._inputs.sample import Sample, capped_sizes, source_codes
+from werm._inputs.fading import fade_in
+from werm._inputs.outliers import capped_values
+from werm._inputs.sample import Sample, clipped, source_codes
 from werm._inputs.types import Array, ArrayLike, Estimator, Fold, Seed, Table
 from werm._inputs.warning import each_warning_once
 from werm.weights._skill import (
-    POOR,
     noisier_than_most,
     skill_at_labels,
     skill_at_numbers,
 )
+from werm.weights._source_rows import SourceRows
+
+# A judge that was fitted without the noisiest sources fades in as it divides the error
+# on the others by these factors.
+_BETTER_JUDGE = 1.5, 2.5
 
 
 def weights_by_source(
@@ -87,9 +93,11 @@ def weights_by_source(
     -----
     Each source is drawn towards the others, the more so if it has few rows. Sources
     that differ no more than chance would make them, or that have one row each, all get
-    weight 1. For numbers, the estimator is fitted again without the sources that are
-    far noisier than most, and that fit is the judge if it halves the error on the
-    others. An error that all sources share goes unseen.
+    weight 1, and the weights part gradually as the evidence grows. Rows of one group
+    count as less evidence, as far as they are alike. For numbers, the estimator is
+    fitted again without the sources that are far noisier than most, and that fit takes
+    over as the judge if it errs much less on the others. An error that all sources
+    share goes unseen.
 
     References
     ----------
@@ -171,15 +179,45 @@ def describe_sources(
     return table.set_axis(pd.Index(list(names), name="source", tupleize_cols=False))
 
 
+@dataclass(frozen=True)
+class SourceWeights:
+    """A sample whose sources have been judged. With no sources, nothing is weighted."""
+
+    #: The rows without their sources.
+    plain: Sample
+    #: Each row's source, and that source's weight. The weights have mean 1.
+    codes: Array | None = None
+    weights: Any = None
+
+    @property
+    def weighted(self) -> Sample:
+        if self.codes is None:
+            return self.plain
+        return self.plain.reweighted(self.weights, None)
+
+    def beside(self, learned: Array, clip: float | None) -> Sample:
+        """Return the rows weighted by source, for these learned weights to multiply.
+
+        If a column reveals the source, the learned weights already rate it, and their
+        product would count its noise twice. So where both put a source on the same side
+        of the average, the milder of the two ratings is divided out.
+        """
+        if self.codes is None or not learned.any():
+            return self.weighted
+        learned = clipped(learned, clip, self.plain.weights)
+        rating = SourceRows(self.codes).means(learned)[self.codes] / learned.mean()
+        milder = np.median([np.ones(len(rating)), self.weights, rating], axis=0)
+        return self.plain.reweighted(self.weights / np.where(milder, milder, 1), None)
+
+
 def weigh_sources(
     learner: Estimator, sample: Sample, folds: list[Fold], steps: Steps
-) -> tuple[Sample, Sample]:
-    """Return the sample without its sources, and with them turned into weights."""
+) -> SourceWeights:
     if sample.sources is None:
-        return sample, sample
-    weights = _judge_sources(learner, sample, folds, steps.start("sources"))["weight"]
-    plain = replace(sample, sources=None)
-    return plain, plain.reweighted(weights.to_numpy()[sample.sources], None)
+        return SourceWeights(sample)
+    table = _judge_sources(learner, sample, folds, steps.start("sources"))
+    weights = table["weight"].to_numpy()[sample.sources]
+    return SourceWeights(replace(sample, sources=None), sample.sources, weights)
 
 
 def _judge_sources(
@@ -191,33 +229,32 @@ def _judge_sources(
     sample = replace(sample, sources=None)
     if sample.classes is None:
         # The judge alone sees a wild value cut down, or it would mispredict every row.
-        apart = sample.y - np.median(sample.y)
-        excess = np.sign(apart) * (np.abs(apart) - capped_sizes(apart))
-        sample = replace(sample, y=sample.y - excess)
+        sample = replace(sample, y=capped_values(sample.y))
     soft = sample.classes is not None and hasattr(learner, "predict_proba")
     fit = cross_fit(learner, sample, folds, _chances if soft else None, steps=steps)
 
     y = sample.y[fit.held_out]
     predictions = fit.predictions[fit.held_out]
     judged, source = np.unique(codes[fit.held_out], return_inverse=True)
+    units = sample.fold_units
+    rows = SourceRows(source, None if units is None else units[fit.held_out])
     if sample.classes is None:
         predictions = predictions.astype(np.float64)
         # A source that is far out, such as one in other units, leads the judge astray.
-        poor = judged[noisier_than_most(predictions, y, source)]
-        usable = ~np.isin(codes, poor)
-        reliable = np.ones(len(y), dtype=bool)
-        if len(poor) and all(usable[train].sum() > 1 for train, _ in folds):
+        usable = ~np.isin(codes, judged[noisier_than_most(predictions, y, rows)])
+        trust = np.ones(len(y))
+        if not usable.all() and all(usable[train].sum() > 1 for train, _ in folds):
             again = cross_fit(learner, sample, folds, usable=usable, steps=steps)
             second = again.predictions[fit.held_out]
             others = usable[fit.held_out]
             before, after = np.mean((y - [predictions, second])[:, others] ** 2, axis=1)
-            if after < before / POOR:
-                predictions = second.astype(np.float64)
-                reliable = others
-        skill = skill_at_numbers(predictions, y, source, reliable)
+            share = fade_in(before / after if after else np.inf, *_BETTER_JUDGE)
+            predictions = (1 - share) * predictions + share * second
+            trust = np.where(others, 1, 1 - share)
+        skill = skill_at_numbers(predictions, y, rows, trust)
     else:
         chances = predictions if soft else 1.0 * one_hot(predictions, sample.classes)
-        skill = skill_at_labels(chances, one_hot(y, sample.classes), source)
+        skill = skill_at_labels(chances, one_hot(y, sample.classes), rows)
     table = pd.DataFrame(vars(skill), judged) / skill.weight[source].mean()
     # Forward folds never hold out the earliest rows, so a source may go unjudged.
     table = table.reindex(range(codes.max() + 1))

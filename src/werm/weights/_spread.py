@@ -7,12 +7,11 @@ import numpy as np
 
 from werm._fitting.cross_fit import fit_clone
 from werm._fitting.estimators import output, tags_of
+from werm._inputs.outliers import capped_sizes, warn_of_outliers
 from werm._inputs.sample import (
     Sample,
-    capped_sizes,
     check_numbers,
     check_rows,
-    warn_of_outliers,
 )
 from werm._inputs.tables import predict_table
 from werm._inputs.types import Array, ArrayLike, Estimator, Table
@@ -106,7 +105,7 @@ class InverseVariance(_InverseSpread):
         w(x) = 1 / E[r**2 | x]
 
     The chapter :doc:`/book/regression` derives it. A residual that dwarfs the rest
-    counts as the largest of the others, with a warning. A row whose variance is
+    is drawn down to the largest other one, with a warning. A row whose variance is
     predicted to be 0 or less gets the mean variance.
 
     Parameters

@@ -1,18 +1,22 @@
-"""The stack's confidence: one over the variance of its error at each row."""
+"""The stack's confidence and its std, from the size of its error at each row."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from werm._fitting.cross_fit import OutOfFold, cross_fit_weights
+from werm._fitting.cross_fit import OutOfFold, as_weights
 from werm._fitting.estimators import output
 from werm._fitting.parallel import Steps
+from werm._fitting.serving import cross_fit_and_keep
+from werm._inputs.outliers import capped_sizes
 from werm._inputs.sample import Sample, check_weights
 from werm._inputs.tables import ReadTable
 from werm._inputs.types import Array, Estimator, Fold
-from werm.estimators._error_scale import ErrorScale
 from werm.estimators._stack.learners import Outputs, held_out_outputs
 from werm.estimators._stack.plain import PlainFits
+from werm.estimators._variance_curve import VarianceCurve, calibrate
+from werm.estimators._variance_function import VarianceFunction
 from werm.weights._contract import error_power
 
 
@@ -29,15 +33,38 @@ def confidence_features(table: ReadTable, outputs: Outputs, mean: Array) -> Read
 
 
 @dataclass(frozen=True)
-class Confidence:
-    #: Each training row's confidence, from a model that was fitted without that row.
+class ConfidenceModel:
+    """What gives a new row its confidence."""
+
+    #: A weight model for each fold of the stack's learners.
+    weight_models: Sequence[Estimator]
+    #: The weights to this power, over ``unit``, are about one over the dispersion.
+    exponent: float
+    unit: float
+    variance_function: VarianceFunction
+
+    def weights(self, features: Iterable[ReadTable]) -> Array:
+        """Return the geometric mean of the models, each on its own fold's features."""
+        each = [
+            check_weights(output(model, own.codes, table=own), len(own))
+            for model, own in zip(self.weight_models, features, strict=True)
+        ]
+        return np.prod(np.power(each, 1 / len(each)), axis=0)
+
+    def confidence(self, weights: Array, mean: Array) -> Array:
+        return weights**self.exponent / self.unit / self.variance_function(mean)
+
+
+@dataclass(frozen=True)
+class LearnedConfidence:
+    #: Each training row's weight, from a model that was fitted without that row.
+    weights: Array
+    #: The confidence that those weights give.
     of_rows: Array
     #: Marks the rows that were held out. Under forward folds the earliest rows are not,
     #: and they get a typical confidence.
     held_out: Array
-    #: The weight models for new rows, and what turns their output into a confidence.
-    models: list[Estimator]
-    scale: ErrorScale
+    model: ConfidenceModel
 
 
 class ConfidenceLearner:
@@ -52,43 +79,42 @@ class ConfidenceLearner:
         outputs = held_out_outputs(plain.by_learner)
         table = confidence_features(sample.table, outputs, self.plain.predictions)
         self.sample = replace(sample, X=table.codes, table=table)
-        self.scale = ErrorScale.of(sample, error_power=2, variance_power=variance_power)
+        self.variance_function = VarianceFunction.of(sample, variance_power)
 
-    def weights(self, confidence: Confidence, variance_power: float) -> Array:
-        """Return mean**power / variance, as the loss itself divides by mean**power."""
-        assumed = self.scale.variance_at_mean(self.plain.predictions, variance_power)
-        return confidence.of_rows * assumed
-
-    def learn(self, model: Estimator, predictions: Array, steps: Steps) -> Confidence:
+    def learn(
+        self, weight_model: Estimator, predictions: Array, steps: Steps
+    ) -> LearnedConfidence:
         """Cross-fit a weight model on the residuals of these predictions."""
-        sample = self.sample
-        mean = self.plain.predictions
-        usable = self.plain.held_out
-        errors = replace(self.plain, predictions=predictions).residuals(sample.y)
-        residuals = self.scale.residual_sample(sample, errors, mean)
-        fit = cross_fit_weights(
-            model, residuals, self.folds, usable, keep="folds", steps=steps
+        errors = self._errors(predictions)
+        fit = cross_fit_and_keep(
+            weight_model, errors, self.folds, steps, usable=self.plain.held_out
         )
-        precision = replace(fit, predictions=fit.predictions ** _exponent(model))
-        scale = for_new_rows = self.scale.calibrated(residuals, precision)
-        if sample.ordered and sample.table is not None:
-            # A scale's factor multiplies the predicted variance. In a series, the early
-            # folds' models overstate later errors, so their factor is too small for the
-            # refit that serves new rows. Use the refit's own, if that is larger.
-            (refit,) = fit.models
-            in_sample = OutOfFold(precision_of(refit, sample.table), usable, [])
-            own = self.scale.calibrated(residuals, in_sample)
-            for_new_rows = own if own.factor > scale.factor else scale
-        of_rows = scale.confidence(precision.predictions, mean)
-        return Confidence(of_rows, fit.held_out, fit.models, for_new_rows)
+        fit = as_weights(fit, errors)
+        # The stack's weights are for squared loss, so an inverse scale is squared.
+        exponent = 2 / (error_power(weight_model) or 2)
+        rows = fit.held_out
+        scaled = capped_sizes(errors.y[rows] * fit.predictions[rows] ** (exponent / 2))
+        unit = np.average(scaled**2, weights=errors.weights[rows]) or 1.0
+        model = ConfidenceModel(fit.models, exponent, unit, self.variance_function)
+        of_rows = model.confidence(fit.predictions, self.plain.predictions)
+        return LearnedConfidence(fit.predictions, of_rows, rows, model)
 
+    def weights(self, confidence: LearnedConfidence, variance_power: float) -> Array:
+        """Return mean**power / variance, as the loss itself divides by mean**power."""
+        assumed = replace(self.variance_function, power=variance_power)
+        return confidence.of_rows * assumed(self.plain.predictions)
 
-def precision_of(model: Estimator, features: ReadTable) -> Array:
-    """Return a weight model's output as a multiple of one over the variance."""
-    weights = output(model, features.codes, table=features)
-    return check_weights(weights, len(features)) ** _exponent(model)
+    def learn_std(
+        self, confidence: LearnedConfidence, served: Array
+    ) -> tuple[VarianceCurve, Array]:
+        """Calibrate on the served fit's errors. Return each row's variance too."""
+        models = confidence.model.weight_models
+        fit = OutOfFold(confidence.weights, confidence.held_out, models)
+        dispersions, curve = calibrate(self._errors(served), fit)
+        return curve, dispersions * self.variance_function(self.plain.predictions)
 
-
-def _exponent(weight_model: Estimator) -> float:
-    """InverseScale gives one over a size, which must be squared."""
-    return 2 / (error_power(weight_model) or 2)
+    def _errors(self, predictions: Array) -> Sample:
+        fit = replace(self.plain, predictions=predictions)
+        return self.variance_function.residual_sample(
+            self.sample, fit.residuals(self.sample.y), self.plain.predictions
+        )

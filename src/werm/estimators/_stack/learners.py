@@ -2,14 +2,16 @@
 
 import functools
 import inspect
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from werm._fitting.cross_fit import OutOfFold, cross_fit
+from werm._fitting.cross_fit import OutOfFold
 from werm._fitting.estimators import named_learners, output
 from werm._fitting.parallel import Steps
+from werm._fitting.serving import cross_fit_and_keep
 from werm._inputs.arguments import seeded_clone
 from werm._inputs.sample import Sample, check_numbers
 from werm._inputs.types import Array, Estimator, Fold, Table
@@ -55,7 +57,7 @@ def cross_fit_learner(
     learner: Estimator, sample: Sample, folds: list[Fold], steps: Steps
 ) -> OutOfFold:
     """Cross-fit it. ``predictions`` gets two columns: a prediction and its spread."""
-    return cross_fit(learner, sample, folds, _of_held_out, keep="folds", steps=steps)
+    return cross_fit_and_keep(learner, sample, folds, steps, _of_held_out)
 
 
 def held_out_outputs(fits: dict[str, OutOfFold]) -> Outputs:
@@ -63,7 +65,7 @@ def held_out_outputs(fits: dict[str, OutOfFold]) -> Outputs:
 
 
 def outputs_by_fold(
-    models: dict[str, list[Estimator]], X: Table, table: Table
+    models: dict[str, Sequence[Estimator]], X: Table, table: Table
 ) -> list[Outputs]:
     """Ask every fit's first fold model about new rows, then every second, and so on."""
     return [

@@ -88,7 +88,7 @@ class PlainStack(RegressorMixin, Wrapper):
                     mixed[test] = predictions[test] @ shares
             # The earliest rows have no prediction, but their weights need a mean.
             mixed[~held_out] = np.median(mixed[held_out])
-        return PlainFits(fits, OutOfFold(mixed, held_out, []))
+        return PlainFits(fits, OutOfFold(mixed, held_out))
 
     def predict(self, X: Table) -> Array:
         """Predict with the learners in their shares."""

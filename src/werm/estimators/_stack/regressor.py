@@ -9,16 +9,16 @@ from sklearn import get_config
 from sklearn.utils import estimator_html_repr, gen_batches
 
 from werm._fitting.cross_fit import OutOfFold
+from werm._fitting.declared_loss import variance_power
 from werm._fitting.estimators import named_learners
 from werm._fitting.folds import split_sample
-from werm._fitting.losses import variance_power
 from werm._fitting.parallel import Steps
 from werm._fitting.rollback import all_or_nothing
 from werm._inputs.arguments import check_count, draw_seed
 from werm._inputs.sample import sign_limits
 from werm._inputs.tables import ReadTable, take_rows
 from werm._inputs.types import ArrayLike, Estimator, Seed, Table
-from werm.estimators._base import RegressionTrainer
+from werm.estimators._base import Answer, RegressionTrainer
 from werm.estimators._guard import learn_guard
 from werm.estimators._mix import (
     MOST_BANDS,
@@ -29,10 +29,9 @@ from werm.estimators._mix import (
 )
 from werm.estimators._parts import checked_sample, checked_weight_model
 from werm.estimators._stack.confidence import (
-    Confidence,
     ConfidenceLearner,
+    LearnedConfidence,
     confidence_features,
-    precision_of,
 )
 from werm.estimators._stack.error_size import ErrorSize
 from werm.estimators._stack.learners import (
@@ -116,6 +115,8 @@ class StackedERMRegressor(RegressionTrainer):
         How the stack did on each row that was held out, indexed by the row's position.
         The columns are ``y``, ``prediction``, ``std`` and ``confidence``. The few
         shares were chosen on these same rows.
+    guard_ : :class:`~werm.estimators.Guard` or None
+        Says which column makes a row unlike the training rows.
     sample_weight_ : ndarray of shape (n_samples,)
         The training weights of the weighted fits. If the learners' losses differ, these
         are for the loss that divides by the highest power of the mean.
@@ -187,7 +188,8 @@ class StackedERMRegressor(RegressionTrainer):
         rough_model = InverseScale(ErrorSize(seed, rough=True))
         full_model = InverseScale(ErrorSize(seed))
         if self.weight_model is not None:
-            rough_model = full_model = checked_weight_model(self, data, seed)
+            full_model = checked_weight_model(self, data, seed)
+            rough_model = full_model
         clip = clip_for(full_model, self.clip)
 
         # 1. Check the sample, and read its table.
@@ -200,7 +202,8 @@ class StackedERMRegressor(RegressionTrainer):
             # The sources' weights go to the weighted fits and to the shares. The plain
             # stack is their baseline, and the confidence is for a row from any source.
             judge, *_ = learners.values()
-            sample, by_source = weigh_sources(judge, sample, folds, steps)
+            by_source = weigh_sources(judge, sample, folds, steps)
+            sample = by_source.plain
 
             # 3. Cross-fit the plain learners, and stack them, for residuals.
             erm = PlainStack(self.estimators, self.cv, self.n_jobs, self.random_state)
@@ -214,14 +217,15 @@ class StackedERMRegressor(RegressionTrainer):
             steps.start("weights")
             rough = confidence.learn(rough_model, plain.stacked.predictions, steps)
             # Each power gets its own weights. With squared loss the only power is 0.
-            weighted_samples = {
-                power: by_source.reweighted(confidence.weights(rough, power), clip)
-                for power in powers.values()
-            }
+            weighted_samples = {}
+            for power in set(powers.values()):
+                weights = confidence.weights(rough, power)
+                rows = by_source.beside(weights, clip)
+                weighted_samples[power] = rows.reweighted(weights, clip)
 
             # 5. Cross-fit the learners again, with those weights.
             fits = dict(plain.by_learner)
-            for name in worth_weighting(by_source, plain.by_learner, rough):
+            for name in worth_weighting(by_source.weighted, plain.by_learner, rough):
                 steps.start(WEIGHTED + name)
                 fits[WEIGHTED + name] = cross_fit_learner(
                     learners[name], weighted_samples[powers[name]], folds, steps
@@ -232,8 +236,8 @@ class StackedERMRegressor(RegressionTrainer):
             predictions = held_out_outputs(fits).predictions
             prior = np.pad(erm.shares_, (0, len(fits) - len(learners)))
 
-            def choose_mix(by: Confidence) -> Mix:
-                errors = held_out_errors(by_source, predictions, by)
+            def choose_mix(by: LearnedConfidence) -> Mix:
+                errors = held_out_errors(by_source.weighted, predictions, by)
                 return smooth_mix(*errors, self.n_bands, prior, self._is_monotone)
 
             draft = choose_mix(rough)(predictions, rough.of_rows)
@@ -244,17 +248,20 @@ class StackedERMRegressor(RegressionTrainer):
             final = confidence.learn(full_model, draft, steps)
             mix = choose_mix(final)
 
-            # 8. Learn how far the confidence must fall for a row unlike all of these.
+            # 8. Calibrate the std on the held-out errors of that mix.
+            self._limits = sign_limits(sample.y, sample.ordered)
+            served = mix(predictions, final.of_rows).clip(*self._limits)
+            self._curve, variances = confidence.learn_std(final, served)
+
+            # 9. Learn how far the std must grow for a row unlike all of these.
             steps.start("guard")
-            self._guard = learn_guard(full_model, sample, plain.stacked, folds, seed)
+            self.guard_ = learn_guard(full_model, sample, plain.stacked, folds, seed)
 
         self.erm_estimator_ = erm
-        self._weight_models = final.models
-        self._scale = final.scale
-        self._limits = sign_limits(sample.y, sample.ordered)
+        self._confidence_model = final.model
         self._keep_mix(mix, fits)
-        served = mix(predictions, final.of_rows).clip(*self._limits)
-        self._keep_record(sample, final.held_out, served, final.of_rows)
+        record = Answer(served, variances, final.of_rows)
+        self._keep_record(sample, final.held_out, record)
         self._keep_weights(weighted_samples[max(powers.values())])
         return self
 
@@ -290,33 +297,34 @@ class StackedERMRegressor(RegressionTrainer):
         self._weighted_models = {name: fits[name].models for name in used}
         self._mix = replace(mix, shares=self.mix_[plain + used].to_numpy(copy=True))
 
-    def _answer(self, X: Table, *, predict: bool, confidence: bool) -> tuple[Any, Any]:
-        """The shares depend on the confidence, so that is always computed."""
+    def _answer(self, X: Table, *, predict: bool, std: bool) -> Answer:
+        """The shares depend on the confidence and the variance, so it gives both."""
         table = read_table(X, self._reader)
-        result = np.empty((2, X.shape[0]))
         if len(table) <= _ROWS_AT_ONCE:  # slicing a DataFrame would slow a single row
             return self._answer_chunk(X, table, predict)
+        result = np.empty((3, len(table)))
         for at in gen_batches(len(table), _ROWS_AT_ONCE):
             result[:, at] = self._answer_chunk(take_rows(X, at), table[at], predict)
-        return result[0], result[1]
+        return Answer(*result)
 
-    def _answer_chunk(self, X: Table, table: ReadTable, predict: bool) -> Any:
+    def _answer_chunk(self, X: Table, table: ReadTable, predict: bool) -> Answer:
         shares = self.erm_estimator_.shares_
         by_fold = outputs_by_fold(self.erm_estimator_.fold_models_, X, table)
-        # The weight models learned from the outputs of single fold models, which
-        # disagree more than their means do. So weight model k gets fold k's outputs,
-        # and the answers are combined by their geometric mean.
-        inputs = (
-            confidence_features(table, f, f.predictions @ shares) for f in by_fold
-        )
-        precisions = list(map(precision_of, self._weight_models, inputs))
-        precision = np.prod(np.power(precisions, 1 / len(precisions)), axis=0)
         predictions = mean_over_folds(by_fold)
         plain = predictions @ shares
-        unguarded = self._scale.confidence(precision, plain)
-        guarded = self._guarded(precision, plain, table)
+        # The weight models learned from the outputs of single fold models, which
+        # disagree more than their means do. So weight model k gets fold k's outputs.
+        model = self._confidence_model
+        weights = model.weights(
+            confidence_features(table, f, f.predictions @ shares) for f in by_fold
+        )
+        unguarded = model.confidence(weights, plain)
+        variance = self._curve(weights) * model.variance_function(plain)
+        added = self.guard_.added_variance(table) if self.guard_ else 0.0
+        familiarity = 1 / (1 + added / variance)
+        answer = Answer(plain, variance + added, unguarded * familiarity)
         if not predict:
-            return np.full(len(table), np.nan), guarded
+            return answer
         if self._weighted_models:
             weighted = mean_over_folds(outputs_by_fold(self._weighted_models, X, table))
             predictions = np.hstack([predictions, weighted])
@@ -325,9 +333,8 @@ class StackedERMRegressor(RegressionTrainer):
         # stack's as the guard lowers the confidence. A monotone mix skips this, since a
         # pull that varies by row could break its order.
         if not self._is_monotone:
-            familiarity = 1 - (unguarded - guarded) / np.where(unguarded, unguarded, 1)
             mixed = plain + (mixed - plain) * familiarity
-        return mixed.clip(*self._limits), guarded
+        return answer._replace(prediction=mixed.clip(*self._limits))
 
     def _repr_html_(self) -> str | None:
         """Show scikit-learn's diagram in a notebook, and after ``fit`` the shares."""

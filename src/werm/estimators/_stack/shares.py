@@ -6,7 +6,7 @@ from werm._fitting.cross_fit import OutOfFold
 from werm._inputs.sample import Sample
 from werm._inputs.types import Array
 from werm.estimators._mix import stepped_mix
-from werm.estimators._stack.confidence import Confidence
+from werm.estimators._stack.confidence import LearnedConfidence
 from werm.estimators._stack.learners import held_out_outputs
 
 # A learner with a smaller share than this gets no weighted fit, which saves time. On
@@ -16,7 +16,7 @@ _ROWS_FOR_SURE_SHARES = 10_000
 
 
 def worth_weighting(
-    sample: Sample, plain_fits: dict[str, OutOfFold], confidence: Confidence
+    sample: Sample, plain_fits: dict[str, OutOfFold], confidence: LearnedConfidence
 ) -> list[str]:
     """Name the learners whose plain fit earns a share at some level of confidence."""
     if sample.n_rows < _ROWS_FOR_SURE_SHARES:
@@ -27,7 +27,7 @@ def worth_weighting(
 
 
 def held_out_errors(
-    sample: Sample, predictions: Array, confidence: Confidence
+    sample: Sample, predictions: Array, confidence: LearnedConfidence
 ) -> tuple[Array, Array, Array]:
     """Return the errors, the confidence and the weights of the held-out rows."""
     rows = confidence.held_out
