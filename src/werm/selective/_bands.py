@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from werm._inputs.bins import weighted_quantile
+from werm._inputs.fading import fade_in
 from werm._inputs.sample import Sample
 from werm._inputs.types import Array
 from werm.selective._counting import Counting, countings_of, name_of_draws
@@ -15,6 +16,9 @@ from werm.selective._counting import Counting, countings_of, name_of_draws
 _CUTS = {2: [0.5], 3: [0.3, 0.7]}
 # A band with only the least number of rows would rest on its two most extreme ones.
 _ROWS_OVER_LEAST = 5
+# Within this share of one band's rows from a change in the number of bands, the limits
+# of both numbers count.
+_HANDOVER = 0.5
 
 
 def rows_needed(level: float) -> int:
@@ -40,8 +44,42 @@ def calibrate_bands(
     countings: list[Counting],
     level: float,
 ) -> tuple[Array, Array]:
-    """Return the edges between the bands, and each band's two limits."""
-    edges = _edges(confidence, countings[0].draws, rows_needed(level))
+    """Return the edges between the bands, and each band's two limits.
+
+    More rows get more bands. So that one row cannot change every interval, the limits
+    first widen to take in those of the next number of bands, and then narrow to those.
+    All along they hold one valid set of limits, which keeps the guarantee.
+    """
+    draws = countings[0].draws
+    least = rows_needed(level)
+    room = (draws.max() + 1) / (_ROWS_OVER_LEAST * least)
+
+    def cut_into(n_bands: int) -> tuple[Array, Array]:
+        edges = _edges(confidence, draws, least, n_bands)
+        return edges, _band_limits(scores, confidence, weights, countings, level, edges)
+
+    edges, limits = cut_into(min(int(room), max(_CUTS)))
+    change = round(room)
+    nearness = 1 - fade_in(abs(room - change), 0, _HANDOVER)
+    if change not in _CUTS or not nearness:
+        return edges, limits
+    other_edges, other = cut_into(change if room < change else change - 1)
+    all_edges = np.union1d(edges, other_edges)
+    tops = np.append(all_edges, np.inf)
+    own = limits[edges.searchsorted(tops)]
+    other = other[other_edges.searchsorted(tops)]
+    widening = (other - own).clip([-np.inf, 0], [0, np.inf])
+    return all_edges, own + nearness * widening
+
+
+def _band_limits(
+    scores: Array,
+    confidence: Array,
+    weights: Array,
+    countings: list[Counting],
+    level: float,
+    edges: Array,
+) -> Array:
     band = edges.searchsorted(confidence)
     limits = []
     for number, top in enumerate([*edges, np.inf]):
@@ -52,7 +90,7 @@ def calibrate_bands(
             cases.append(cases[0] & (confidence < top))
         ends = [limits_of(scores, weights, countings, rows, level) for rows in cases]
         limits.append([np.min(ends), np.max(ends)])
-    return edges, np.array(limits)
+    return np.array(limits)
 
 
 def cover_common_value(
@@ -73,9 +111,8 @@ def cover_common_value(
     return limits
 
 
-def _edges(confidence: Array, draws: Array, least: int) -> Array:
-    """Cut into as many bands as have enough independent draws each."""
-    n_bands = min(max(_CUTS), (draws.max() + 1) // (_ROWS_OVER_LEAST * least))
+def _edges(confidence: Array, draws: Array, least: int, n_bands: int) -> Array:
+    """Cut into this many bands, or fewer if ties leave one too few draws."""
     for count in range(n_bands, 1, -1):
         edges = np.unique(weighted_quantile(confidence, _CUTS[count], None))
         edges = edges[edges < confidence.max()]

@@ -2,14 +2,17 @@
 
 import numpy as np
 
+from werm._inputs.fading import fade_in
 from werm._inputs.tables import ReadTable
 from werm._inputs.types import Array
 
 _INNER_FOLDS = 4
-# A level's mean may include a row's own y if it has this many rows, or if this share
-# of it is signal. Otherwise it would give that y away.
-_COMMON = 20
-_RELIABLE = 0.9
+# A level's mean would give a row's own y away, so it includes that y only gradually: as
+# the level grows between these numbers of rows, or between these shares of signal.
+_COMMON = 15, 25
+_RELIABLE = 0.85, 0.95
+# A level's mean is drawn to the overall one by at most this many rows' worth.
+_MOST_SMOOTHING = 20
 
 
 class Encoder:
@@ -115,10 +118,12 @@ def _level_means(
     within = weights @ (y - raw[places]) ** 2 / max(1, n_free)
     between = weights @ y**2 / len(y) - within
     # Levels are never drawn all the way in, so that a tree can still tell them apart.
-    known = between > 0 and n_free >= _COMMON
-    smoothing = np.clip(within / between, 0.01, _COMMON) if known else _COMMON
+    smoothing = _MOST_SMOOTHING
+    if between > 0 and n_free >= _MOST_SMOOTHING:
+        smoothing = np.clip(within / between, 0.01, _MOST_SMOOTHING)
     means = total / (total_mass + smoothing)
     of_others = (total - sums) / (total_mass + smoothing - mass)
-    sizes = np.bincount(places)[places]
-    own = (sizes >= _COMMON) | (sizes / (sizes + smoothing) >= _RELIABLE)
-    return means, np.where(own, means[places], of_others[inner, places])
+    sizes = np.bincount(places)
+    signal = sizes / (sizes + smoothing)
+    own = np.maximum(fade_in(sizes, *_COMMON), fade_in(signal, *_RELIABLE))[places]
+    return means, own * means[places] + (1 - own) * of_others[inner, places]

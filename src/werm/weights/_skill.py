@@ -23,7 +23,7 @@ _FLOOR = 1e-6
 # In standard errors: the sources differ in skill.
 _UNEQUAL = 2, 5
 # In standard errors: they differ in another way, such as the rows that they were dealt.
-_UNLIKE = 2, 4
+_UNLIKE = 3, 5
 # In standard errors: the answers follow the model, so that it can judge them. Less is
 # asked here, because a judge that knows a little does no harm.
 _TELLING = 1, 3
