@@ -25,6 +25,10 @@ def published(*words, cell=0):
     return float(re.search(r"\d[\d,]*(\.\d+)?", place)[0].replace(",", ""))
 
 
+def published_row(label, n_cells=4):
+    return [published(label, cell=cell) for cell in range(n_cells)]
+
+
 def hold(name, value, published, within=0.02):
     """An error or a share must stay near its figure, on both sides."""
     _report(name, value, f"{published} ± {within}", abs(value - published) <= within)

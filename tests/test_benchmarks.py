@@ -48,6 +48,6 @@ def test_the_page_still_has_each_figure_that_a_benchmark_looks_up(path):
     figures = [
         eval(ast.unparse(call), vars(claims))
         for call in calls
-        if ast.unparse(call.func) == "published"
+        if ast.unparse(call.func) in ("published", "published_row")
     ]
     assert figures

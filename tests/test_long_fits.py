@@ -27,8 +27,8 @@ def bars(printed):
 @pytest.mark.parametrize(
     ("model", "names"),
     [
-        (WeightedERMRegressor(Ridge()), "plain fit|weights|weighted fit|guard"),
-        (BlendedERMRegressor(Ridge()), "plain fit|weights|weighted fit|guard"),
+        (WeightedERMRegressor(Ridge()), "plain fit|weights|weighted fit|std|guard"),
+        (BlendedERMRegressor(Ridge()), "plain fit|weights|weighted fit|std|guard"),
         (StackedERMRegressor(RIDGE), "ridge|weights|weighted ridge|confidence|guard"),
     ],
 )

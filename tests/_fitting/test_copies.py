@@ -20,6 +20,7 @@ from werm import (
     BlendedERMRegressor,
     InverseVariance,
     StackedERMRegressor,
+    WeightedERMClassifier,
     WeightedERMRegressor,
 )
 from werm._fitting.copies import find_copies
@@ -40,6 +41,11 @@ def line(n, columns=4):
 
 def grouped(X, y):
     return find_copies(check_sample(X, y, target=None))
+
+
+def share_in_sets(X, y):
+    copies = grouped(X, y).copies
+    return 0 if copies is None else np.mean(np.bincount(copies)[copies] > 1)
 
 
 @pytest.mark.parametrize("form", [np.asarray, pd.DataFrame, sparse.csr_array])
@@ -138,17 +144,17 @@ def test_copies_start_at_a_fiftieth_of_the_rows(n_copied, found):
     assert (grouped(X[rows], y[rows]).copies is not None) == found
 
 
-@pytest.mark.parametrize(("n_distinct", "found"), [(29, False), (30, True)])
-def test_a_few_distinct_rows_are_a_design(n_distinct, found):
+@pytest.mark.parametrize(("n_distinct", "share"), [(10, 0), (20, 0.5), (30, 1)])
+def test_a_few_distinct_rows_are_a_design(n_distinct, share):
     X, y = (each.repeat(5, axis=0) for each in line(n_distinct))
-    assert (grouped(X, y).copies is not None) == found
+    assert share_in_sets(X, y) == pytest.approx(share, abs=0.2 * (share == 0.5))
 
 
-@pytest.mark.parametrize(("n_changed", "found"), [(8, True), (18, False)])
-def test_y_must_agree_in_nearly_all_repeats(n_changed, found):
+@pytest.mark.parametrize(("n_changed", "share"), [(8, 1), (35, 0.5), (65, 0)])
+def test_y_must_agree_in_nearly_all_repeats(n_changed, share):
     X, y = line(500)[0].repeat(2, axis=0), (np.arange(500) % 2).repeat(2)
     y[: 2 * n_changed : 2] ^= 1
-    assert (grouped(X, y).copies is not None) == found
+    assert share_in_sets(X, y) == pytest.approx(share, abs=0.2 * (share == 0.5))
 
 
 def test_a_rare_class_does_not_make_cells_into_copies():
@@ -160,7 +166,7 @@ def test_a_rare_class_does_not_make_cells_into_copies():
 def test_a_price_list_is_learned():
     item = np.random.default_rng(0).integers(60, size=900)
     X, y = pd.DataFrame({"item": [f"i{k}" for k in item]}), line(60)[1][item]
-    # Without noise, a few rare items make all the error, which no variance foretells.
+    # Without noise, the errors of a few rare items can dwarf the rest.
     with warnings.catch_warnings(action="ignore"):
         assert BlendedERMRegressor(cv=3, random_state=0).fit(X, y).score(X, y) > 0.95
 
@@ -189,3 +195,37 @@ def test_a_few_copies_leave_a_learners_own_folds_as_they_are():
     assert_allclose(
         model.erm_estimator_.predict(X), learner.fit(X[rows], y[rows]).predict(X)
     )
+
+
+@pytest.mark.parametrize(("n_copies", "is_spread"), [(10, False), (20, True)])
+def test_only_a_set_of_over_ten_is_spread_over_the_folds(n_copies, is_spread):
+    X, y = (each.repeat(n_copies, axis=0) for each in line(40))
+    sample, folds = split_sample(5, grouped(X, y), 0)
+    seen = [np.isin(y[test], y[train]).mean() for train, test in folds]
+    assert_allclose(seen, is_spread, atol=0.01)
+    assert len(np.unique(sample.units)) == 40  # a level still counts each set once
+
+
+def test_an_item_stays_in_one_fold_however_many_have_judged_it():
+    item = np.arange(800) % 40
+    sample = check_sample(line(40)[0][item], line(800)[1], target=None)
+    sample = find_copies(replace(sample, sources=np.arange(800) // 40))
+    assert_array_equal(sample.fold_units, item)
+
+
+@pytest.mark.parametrize("trainer", [BlendedERMRegressor, StackedERMRegressor])
+def test_a_common_row_is_learned(trainer):
+    X, y = line(700)
+    y += 10
+    X[:200] = 0
+    y[:200] = 0
+    prediction, std = trainer(cv=3, random_state=0).fit(X, y).predict(X[:1], True)
+    assert prediction < 0.5 and std < 0.5
+
+
+def test_products_with_one_label_each_are_learned():
+    rng = np.random.default_rng(0)
+    item = rng.integers(60, size=1500)
+    X = pd.DataFrame({"product": item, "shelf": item % 2}).astype("category")
+    y = rng.integers(2, size=60)[item]
+    assert WeightedERMClassifier(cv=3, random_state=0).fit(X, y).score(X, y) > 0.99

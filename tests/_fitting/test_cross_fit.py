@@ -16,7 +16,7 @@ def test_predictions_models_and_held_out_rows(linear):
     X, y = linear
     weights, folds = 1 + X[:, 0], list(KFold(4, shuffle=True, random_state=0).split(X))
     sample = check_sample(X, y, weights, target="numbers")
-    fit = cross_fit(Ridge(), sample, folds[:3], keep="folds")
+    fit = cross_fit(Ridge(), sample, folds[:3], keep_models=True)
     params = {"sample_weight": weights}
     expected = cross_val_predict(Ridge(), X, y, cv=folds, params=params)
     assert_array_equal(np.flatnonzero(~fit.held_out), folds[3][1])
@@ -24,6 +24,8 @@ def test_predictions_models_and_held_out_rows(linear):
     for model, (_, test) in zip(fit.models, folds[:3], strict=True):
         assert_allclose(model.predict(X[test]), expected[test])
     assert cross_fit(Ridge(), sample, folds).models == []
+    (refit,) = cross_fit(Ridge(), sample, folds, refit=True).models
+    assert_allclose(refit.coef_, Ridge().fit(X, y, weights).coef_)
 
 
 @pytest.mark.filterwarnings("ignore:Number of classes in training fold")

@@ -5,6 +5,7 @@ import pytest
 from catboost import CatBoostRegressor
 from lightgbm import LGBMRegressor
 from numpy.testing import assert_allclose
+from scipy import stats
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.ensemble import RandomForestRegressor, VotingRegressor
 from sklearn.linear_model import (
@@ -14,7 +15,12 @@ from sklearn.linear_model import (
     TweedieRegressor,
 )
 from sklearn.metrics import mean_tweedie_deviance
-from sklearn.model_selection import GridSearchCV, KFold, cross_val_predict
+from sklearn.model_selection import (
+    GridSearchCV,
+    KFold,
+    RandomizedSearchCV,
+    cross_val_predict,
+)
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from xgboost import XGBRegressor
@@ -71,6 +77,14 @@ def counts(n_rows, seed, exposure=1.0):
         (make_pipeline(StandardScaler(), GridSearchCV(GLM, {"alpha": [1]})), 1),
         (VotingRegressor([("a", GLM), ("b", Ridge())]), 0),
         (TransformedTargetRegressor(GLM), 0),
+        (LGBMRegressor(application="poisson"), 1),
+        (LGBMRegressor(app="gamma"), 2),
+        (LGBMRegressor(objective_type="tweedie"), 1.5),
+        (CatBoostRegressor(objective="Poisson"), 1),
+        (GridSearchCV(LGBMRegressor(), {"objective": ["poisson"], "n_jobs": [1]}), 1),
+        (GridSearchCV(BoostedRegressor("gamma"), {"loss": ["absolute_error"]}), 0),
+        (GridSearchCV(make_pipeline(Ridge()), {"ridge": [GLM]}), 1),
+        (RandomizedSearchCV(GLM, {"alpha": stats.uniform()}), 1),
     ],
 )
 def test_the_loss_that_a_learner_declares(learner, power):
@@ -87,7 +101,8 @@ def test_weights_follow_the_dispersion_and_the_std_the_whole_variance(model):
     assert_allclose(
         np.quantile(std / np.sqrt(dispersion * mean), [0.1, 0.9]), 1, atol=0.25
     )
-    assert_allclose(model.score_samples(X), std**-2)
+    ratios = model.score_samples(X) * dispersion * mean
+    assert_allclose(np.quantile(ratios, [0.1, 0.9]) ** 0.5, 1, atol=0.25)
 
 
 @pytest.mark.parametrize("model", TRAINERS)
@@ -137,3 +152,34 @@ def test_in_a_stack_each_loss_gets_its_own_weights_in_any_order():
     assert np.corrcoef(first, second)[0, 1] > 0.99
     assert abs(np.polyfit(X[:, 0], np.log(first), 1)[0]) < 0.25
     assert_allclose(seen, -0.8, atol=0.25)
+
+
+@pytest.mark.parametrize(
+    "search",
+    [
+        GridSearchCV(BoostedRegressor(), {"loss": ["squared_error", "poisson"]}),
+        GridSearchCV(make_pipeline(Ridge()), [{"ridge": [GLM]}, {"ridge__alpha": [1]}]),
+        RandomizedSearchCV(TweedieRegressor(), {"power": stats.uniform(1, 1)}),
+    ],
+)
+def test_a_search_over_losses_that_need_different_weights_is_refused(search):
+    with pytest.raises(ValueError, match="put the search around the trainer"):
+        WeightedERMRegressor(search).fit(*counts(100, 0)[:2])
+
+
+def test_that_remedy_works_in_compare():
+    trainer = WeightedERMRegressor(TweedieRegressor(), SMOOTH, cv=2)
+    search = GridSearchCV(trainer, {"estimator__power": [0, 1]}, cv=2)
+    X, y, *_ = counts(200, 0)
+    assert compare(search, X, y, cv=2, coverages=[1])["erm_risk"][0] < y.var()
+
+
+@pytest.mark.parametrize("loss", ["poisson", "gamma"])
+def test_a_tiny_rate_is_fitted_as_the_same_rate_per_100_000(loss):
+    X, y, *_ = counts(1000, 0)
+    model = WeightedERMRegressor(BoostedRegressor(loss), cv=2, random_state=0)
+    usual, tiny = (
+        np.divide(model.fit(X, unit * (y + 1)).predict(X, return_std=True), unit)
+        for unit in (1, 1e-7)
+    )
+    assert_allclose(tiny, usual, rtol=0.01)

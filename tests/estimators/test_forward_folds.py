@@ -26,7 +26,8 @@ from werm import (
     WeightedERMClassifier,
     WeightedERMRegressor,
 )
-from werm.estimators import _classifier, _weighted
+from werm._fitting.cross_fit import as_weights
+from werm.estimators import _classifier, _reweighting
 from werm.estimators._stack import confidence
 from werm.experiments import compare, replicate
 from werm.learners import BoostedRegressor
@@ -52,15 +53,16 @@ TRAINERS = [
 def test_changing_the_future_moves_no_earlier_residual_or_weight(
     linear, model, monkeypatch
 ):
-    targets, weights, cross_fit_weights = [], [], _weighted.cross_fit_weights
+    targets = []
+    weights = []
 
-    def spy(weight_model, sample, *args, **kwargs):
-        if len(targets) == len(weights):  # the stack learns its confidence afterwards
+    def spy(fit, sample):
+        if len(targets) == len(weights):  # the std is learned afterwards
             targets.append(sample.y)
-        return cross_fit_weights(weight_model, sample, *args, **kwargs)
+        return as_weights(fit, sample)
 
-    for module in (_classifier, _weighted, confidence):
-        monkeypatch.setattr(module, "cross_fit_weights", spy)
+    for module in (_classifier, _reweighting, confidence):
+        monkeypatch.setattr(module, "as_weights", spy)
     X, y = linear
     later = np.arange(240) >= 150  # in the middle of a period
     for rows in [(X, y), (X + later[:, np.newaxis], np.where(later, 5 - 3 * y, y))]:
@@ -129,11 +131,9 @@ def test_blocks_hold_the_level_on_autocorrelated_noise_and_single_rows_do_not():
 
 def test_forward_folds_are_not_lost_around_the_trainer(linear):
     model = WeightedERMRegressor(Ridge(), VARIANCE, cv=TimeSeriesSplit(2))
-    bare, piped = (
-        ConformalRegressor(each).fit(*linear).quantiles_
-        for each in (model, make_pipeline("passthrough", model))
-    )
-    assert_allclose(piped, bare)
+    bare = ConformalRegressor(model, cv=model.cv).fit(*linear).quantiles_
+    piped = ConformalRegressor(make_pipeline("passthrough", model)).fit(*linear)
+    assert_allclose(piped.quantiles_, bare)
     with pytest.raises(ValueError, match="Give compare a TimeSeriesSplit too"):
         compare(model, *linear, cv=2)
 

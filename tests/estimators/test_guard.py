@@ -4,9 +4,15 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import Ridge
 
-from werm import BlendedERMRegressor, StackedERMRegressor, WeightedERMRegressor
+from werm import (
+    BlendedERMRegressor,
+    InverseVariance,
+    StackedERMRegressor,
+    WeightedERMRegressor,
+)
 from werm.selective import ConformalRegressor
 
 TRAINERS = [WeightedERMRegressor, BlendedERMRegressor, StackedERMRegressor]
@@ -109,3 +115,37 @@ def test_the_stack_gives_a_row_that_it_doubts_the_plain_prediction():
         for each in (X, X.assign(area=1000))
     )
     assert doubted < usual / 100
+
+
+def test_the_guard_names_the_column_and_what_it_adds(model):
+    X = houses(4, 1)[0].set_axis(list("abcd")).assign(area=[5, 100, 5, 5.0])
+    X = X.assign(town=["Bath", "Bath", "Ely", "York"], agent=["a", "a", "a", "z"])
+    guard = model.guard_
+    expected = {"a": None, "b": "area", "c": "town", "d": None}
+    assert guard.doubted_column(X).to_dict() == expected
+    parts = guard.variance_by_column(X)
+    assert parts.columns.equals(X.columns)
+    assert_allclose(parts.sum(axis=1), guard.added_variance(X))
+    # A town adds 0 or 30, and an area is uniform from 0 to 100.
+    assert parts.loc["c", "town"] == pytest.approx(30**2 / 4, rel=0.15)
+    assert guard.explained_variance["area"] == pytest.approx(100**2 / 12, rel=0.15)
+    std = model.predict(X, return_std=True)[1]
+    assert_allclose(std[1:3] ** 2, guard.added_variance(X)[1:3], rtol=0.2)
+    with pytest.raises(ValueError, match="feature names should match"):
+        guard.doubted_column(X.iloc[:, ::-1])
+
+
+def test_the_columns_of_an_array_are_numbered():
+    X = np.random.default_rng(0).normal(size=(200, 600))
+    model = WeightedERMRegressor(Ridge(), InverseVariance(DummyRegressor()), cv=2)
+    model.set_params(random_state=0).fit(X, X[:, 555])
+    assert model.guard_.doubted_column(100 * np.eye(600)[[555]]).tolist() == [555]
+
+
+def test_a_rare_large_feature_is_not_doubted_in_the_training_rows():
+    rng = np.random.default_rng(0)
+    X = (rng.random((5000, 1)) < 0.008) * np.exp(rng.normal(7, 1.8, (5000, 1)))
+    y = np.log1p(X[:, 0]) + rng.normal(size=5000)
+    guard = WeightedERMRegressor(Ridge(), cv=2, random_state=0).fit(X, y).guard_
+    assert not guard.added_variance(X).any()
+    assert guard.added_variance(10 * X).any()

@@ -81,7 +81,7 @@ def test_a_table_reaches_the_learner_intact(messy):
             return super().fit(X, y, sample_weight)
 
     WeightedERMRegressor(Spy(), InverseVariance(Spy()), cv=2).fit(table, y)
-    assert len(seen) == 7
+    assert len(seen) == 4 * (2 + 1)
     assert all(dtypes.equals(table.dtypes) for dtypes in seen)
 
 
@@ -389,3 +389,17 @@ def test_each_numbered_column_gets_its_own_warning():
     with pytest.warns(UserWarning) as caught:
         BoostedRegressor().fit(pd.DataFrame({3: text, 7: text}), range(100))
     assert [str(each.message)[:8] for each in caught] == ["Column 3", "Column 7"]
+
+
+@pytest.mark.filterwarnings("ignore:The weights collapse", "error::RuntimeWarning")
+@pytest.mark.parametrize("decay", [0.95, 0.5])
+@pytest.mark.parametrize("trainer", TRAINERS)
+def test_weights_that_fade_over_many_powers_of_ten(trainer, decay):
+    """Only the latest rows count, and in them the sign of the effect has changed."""
+    X = np.random.default_rng(0).choice([-1.0, 1.0], (1000, 1))
+    X += np.random.default_rng(1).normal(0, 0.01, X.shape)
+    model = trainer(cv=3, random_state=0)
+    y = target(model, np.where(np.arange(1000) < 700, -1, 1) * X[:, 0])
+    model.fit(X, y, decay ** (np.arange(1000)[::-1] / (1 if decay > 0.9 else 2)))
+    assert np.isfinite(outputs(model, X)).all()
+    assert model.score(X[700:], y[700:]) > (0.5 if decay > 0.9 else -1)

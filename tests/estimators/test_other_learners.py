@@ -121,10 +121,12 @@ def test_learners_that_work_in_place(linear, frame, weight_fit):
     assert_array_equal(X, 10 * linear[0] + 50)
 
 
-@pytest.mark.parametrize("weight_fit", ["cross", "same", "split"])
-def test_known_weights_take_two_fits(linear, weight_fit, monkeypatch):
+@pytest.mark.parametrize(
+    ("weight_fit", "n_fits"), [("cross", 12), ("same", 2), ("split", 2)]
+)
+def test_known_weights_take_one_round(linear, weight_fit, n_fits, monkeypatch):
     fits, fit = [], Ridge.fit
     monkeypatch.setattr(Ridge, "fit", lambda *a, **k: fits.append(fit(*a, **k)))
     known = KnownWeight(lambda X: 1 + X[:, 0])
     WeightedERMRegressor(Ridge(), known, weight_fit=weight_fit, n_iter=3).fit(*linear)
-    assert len(fits) == 2
+    assert len(fits) == n_fits

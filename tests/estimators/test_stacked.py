@@ -143,12 +143,12 @@ def test_beats_a_forest_and_knows_its_variance(default):
     assert_allclose(default.mix_.sum(axis=1), 1)
 
 
+@pytest.mark.filterwarnings("error::werm.WermWarning")
 def test_rare_large_values_keep_their_total():
     rng = np.random.default_rng(0)
     X, y = rng.uniform(size=(2000, 2)), rng.gamma(2, 1, 2000)
     y[5::200] += 1000 + np.arange(10)
-    with pytest.warns(UserWarning, match="10 of 2000 values of y dwarf.*row 1805"):
-        model = StackedERMRegressor(cv=3, random_state=0).fit(X, y)
+    model = StackedERMRegressor(cv=3, random_state=0).fit(X, y)
     assert model.predict(X).sum() == pytest.approx(y.sum(), rel=0.15)
     assert_array_equal(model.out_of_fold_["y"], y)
 
@@ -184,23 +184,22 @@ def test_a_given_weight_model_sees_the_table_the_prediction_and_the_spreads(line
 
 
 @pytest.mark.parametrize(
-    ("model", "power"),
+    "model",
     [
-        (StackedERMRegressor(TWO), 2),
-        (StackedERMRegressor(TWO, weight_model=InverseScale()), 2),
-        (BlendedERMRegressor(Ridge(), InverseVariance()), 2),
-        (BlendedERMRegressor(Ridge(), InverseScale()), 1),
-        (WeightedERMRegressor(Ridge(), InverseVariance()), 2),
-        (WeightedERMRegressor(Ridge(), InverseScale()), 1),
+        StackedERMRegressor(TWO),
+        StackedERMRegressor(TWO, weight_model=InverseScale()),
+        BlendedERMRegressor(Ridge(), InverseVariance()),
+        BlendedERMRegressor(Ridge(), InverseScale()),
+        WeightedERMRegressor(Ridge(), InverseVariance()),
+        WeightedERMRegressor(Ridge(), InverseScale()),
     ],
 )
-def test_one_pass_gives_the_error_in_the_units_of_y(linear, model, power):
+def test_one_pass_gives_the_error_in_the_units_of_y(linear, model):
     X, y = linear[0], 1000 * linear[1]
     model = clone(model).set_params(cv=3, random_state=0).fit(X, y)
     prediction, std, confidence = model.predict(X, True, return_confidence=True)
     assert_array_equal(prediction, model.predict(X))
     assert_array_equal(confidence, model.score_samples(X))
-    assert_allclose(std, confidence ** (-1 / power))
     assert 0.5 < np.median(std / (1000 * (0.1 + X[:, 0]))) < 1.5
 
 

@@ -102,3 +102,32 @@ def test_what_cannot_use_sources_says_so():
         VFoldSearchCV(Ridge(), {"alpha": [1]}).fit(X, y, sources=who)
     with pytest.raises(ValueError, match="sources must have one value"):
         WEIGHTED.fit(X, y, sources=who[1:])
+
+
+@pytest.mark.parametrize("is_revealed", [False, True])
+@pytest.mark.parametrize(
+    "model",
+    [
+        WeightedERMRegressor(Ridge()),
+        BlendedERMRegressor(Ridge()),
+        StackedERMRegressor([("ridge", Ridge())]),
+    ],
+)
+def test_a_sources_noise_counts_once_even_if_a_column_reveals_it(model, is_revealed):
+    X = np.random.default_rng(0).normal(size=(2000, 4))
+    noisy = X[:, 1 if is_revealed else 2] > 0
+    y = X[:, 0] + np.where(noisy, 3, 1) * X[:, 3]
+    model.set_params(cv=3, random_state=0).fit(X[:, :2], y, sources=noisy)
+    weights = model.sample_weight_
+    assert weights[~noisy].mean() / weights[noisy].mean() == pytest.approx(9, rel=0.2)
+
+
+def test_so_does_a_labellers():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(6000, 2))
+    careless = X[:, 1] > 0
+    y = (X[:, 0] > 0) ^ (careless & (rng.random(6000) < 0.3))
+    model = WeightedERMClassifier(LogisticRegression(), cv=3, random_state=0)
+    weights = model.fit(X, y, sources=careless).sample_weight_
+    ratio = weights[careless].mean() / weights[~careless].mean()
+    assert ratio == pytest.approx(1 - 2 * 0.3, abs=0.08)

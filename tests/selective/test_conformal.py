@@ -50,6 +50,7 @@ def test_limits_are_order_statistics_of_the_scaled_residuals(n, k):
         (19, 0.9, 2),
         (30, 0.9, 500),
         *((45, 0.5, n_confidences) for n_confidences in (2, 7, 500)),
+        (180, 0.9, 500),
         *((290, 0.9, n_confidences) for n_confidences in (2, 7, 500)),
     ],
 )
@@ -60,7 +61,7 @@ def test_frozen_guarantee_with_few_rows_and_ties(
     """The confidence is wrong on purpose: the scores widen as it grows."""
     rng, values = np.random.default_rng(0), 1.0 + np.arange(n_confidences)
     spread, chances = 1 + 3 * values / n_confidences, []
-    rows = [Counting(np.arange(n), by_draw=True)]
+    rows = [Counting.of(np.arange(n), by_draw=True)]
     for _ in range(400):
         x = rng.integers(n_confidences, size=n)
         scores = spread[x] * rng.normal(size=n)
@@ -85,7 +86,7 @@ def test_bands_mend_a_confidence_that_is_too_flat():
 
 
 @pytest.mark.parametrize(
-    ("n", "n_bands"), [(19, 1), (189, 1), (190, 2), (285, 3), (999, 3)]
+    ("n", "n_bands"), [(19, 1), (142, 1), (190, 2), (333, 3), (999, 3)]
 )
 def test_fewer_rows_give_fewer_bands(n, n_bands):
     X = 1.0 + np.arange(n)[:, np.newaxis]

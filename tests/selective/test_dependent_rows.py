@@ -76,7 +76,7 @@ def test_the_gate_says_how_many_groups_it_needs():
 def test_the_running_evidence_equals_a_count_at_each_threshold():
     rng = np.random.default_rng(0)
     losses, draws, n_rows = rng.random(50), rng.integers(8, size=50), np.arange(1, 51)
-    countings = [Counting(draws, True), Counting(draws, False)]
+    countings = [Counting.of(draws, True), Counting.of(draws, False)]
     evidence = Evidence(losses, -n_rows, countings, hoeffding_bentkus)
     for n in n_rows:
         parts = [losses[:n][draws[:n] == k] for k in set(draws[:n])]
@@ -133,3 +133,23 @@ def test_a_report_is_as_unsure_as_its_independent_rows_make_it(declared):
     report = gate(coverage=1).fit(X).report(table, y[rows], groups=groups)
     exact = stats.binomtest(10, 50).proportion_ci()
     assert_allclose(report.loc["all"], [500, 1, 0.2, *exact])
+
+
+def test_a_new_group_is_covered_when_small_groups_are_noisier():
+    rng = np.random.default_rng(0)
+
+    def draw(n_groups):
+        sizes = rng.choice([1, 10], n_groups)
+        groups = np.arange(n_groups).repeat(sizes)
+        y = np.where(sizes[groups] == 1, 3, 1) * rng.normal(size=len(groups))
+        return rng.random((len(y), 1)), y, groups
+
+    X, y, groups = draw(4000)
+    shares = []
+    for _ in range(8):
+        X_held, y_held, held = draw(1000)
+        model = ConformalRegressor(ZERO, confidence=lambda X: 1 + X[:, 0])
+        low, high = model.fit(X_held, y_held, groups=held).predict_interval(X).T
+        covered = (low <= y) & (y <= high)
+        shares.append(np.average(covered, weights=1 / np.bincount(groups)[groups]))
+    assert np.mean(shares) == pytest.approx(0.9, abs=0.015)

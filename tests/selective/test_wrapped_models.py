@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import GammaRegressor, LogisticRegression, Ridge
@@ -195,3 +195,71 @@ def test_decide_asks_each_fitted_model_once(linear, monkeypatch, model, confiden
         monkeypatch.setattr(kind, "predict", counted)
     gate.decide(linear[0])
     assert set(calls.values()) == {1}
+
+
+class PassesOptions(BlendedERMRegressor):
+    def predict(self, X, **options):
+        return super().predict(X, **options)
+
+
+class PassesStd(BlendedERMRegressor):
+    def predict(self, X, return_std=False):
+        return super().predict(X, return_std)
+
+
+class HidesStd(BlendedERMRegressor):
+    def predict(self, X):
+        return super().predict(X)
+
+
+class IgnoresOptions(BlendedERMRegressor):
+    def predict(self, X, **options):
+        return super().predict(X)
+
+
+class Holder(RegressorMixin, BaseEstimator):
+    def fit(self, X, y):
+        self.model_ = clone(BLEND).fit(X, y)
+        return self
+
+    def predict(self, X, **options):
+        return self.model_.predict(X, **options)
+
+    def score_samples(self, X):
+        return self.model_.score_samples(X)
+
+
+@pytest.mark.parametrize("kind", [PassesOptions, PassesStd])
+def test_a_subclass_that_hands_on_the_std_has_the_same_intervals(kind):
+    X, y = prices(400, 0)
+    models = BLEND, kind(**BLEND.get_params(deep=False))
+    assert_allclose(
+        *(ConformalRegressor(m).fit(X, y).predict_interval(X) for m in models)
+    )
+
+
+def test_so_has_a_wrapper_of_the_users_own():
+    X, y = prices(400, 0)
+    frozen = (FrozenEstimator(clone(m).fit(*prices(400, 1))) for m in (BLEND, Holder()))
+    assert_allclose(
+        *(ConformalRegressor(m).fit(X, y).predict_interval(X) for m in frozen)
+    )
+
+
+@pytest.mark.parametrize("kind", [HidesStd, IgnoresOptions])
+def test_a_subclass_that_hides_the_std_keeps_the_level(kind):
+    model = ConformalRegressor(kind(**BLEND.get_params(deep=False)))
+    share = share_covered(model.fit(*prices(1500, 0)), *prices(3000, 1))
+    assert share == pytest.approx(0.9, abs=0.03)
+
+
+def test_a_subclass_that_ranks_in_its_own_way_is_obeyed(linear):
+    class ByFirstColumn(BlendedERMRegressor):
+        def score_samples(self, X):
+            return X[:, 0]
+
+    model = ByFirstColumn(**BLEND.get_params(deep=False)).fit(*linear)
+    said = (
+        Abstainer(FrozenEstimator(model), coverage=0.5).fit(linear[0]).decide(linear[0])
+    )
+    assert_array_equal(said["confidence"], linear[0][:, 0])

@@ -6,14 +6,12 @@ from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import brier_score_loss
 from sklearn.svm import LinearSVC
-from sklearn.tree import DecisionTreeRegressor
 
 from werm import (
     InverseScale,
     InverseVariance,
     KnownWeight,
     Margin,
-    WeightedERMRegressor,
 )
 from werm.dgp import NoisyMixture, SineRegression
 
@@ -135,14 +133,6 @@ def test_freak_residuals_are_named_and_leave_the_variance_sound(n_freaks):
     ):
         model = InverseVariance().fit(X, residuals)
     assert np.abs(np.log(model.predict_variance(X) / process.variance(X))).mean() < 0.3
-
-
-@pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
-def test_only_an_overfitted_variance_is_called_overconfident(linear):
-    model = WeightedERMRegressor(LinearRegression(), random_state=0).fit(*linear)
-    memoriser = InverseVariance(DecisionTreeRegressor())
-    with pytest.warns(UserWarning, match="overconfident.*smaller trees"):
-        model.set_params(weight_model=memoriser).fit(*linear)
 
 
 def test_default_variance_does_not_collapse_on_a_large_table():

@@ -244,3 +244,35 @@ def test_a_very_noisy_source_is_flagged_even_if_the_features_explain_nothing():
         )
         table = describe_sources(Ridge(), X, y, source, random_state=0)
         assert table.query("high < 1").index.tolist() == ["D"]
+
+
+@pytest.mark.parametrize("classify", [False, True])
+@pytest.mark.parametrize("declared", [False, True])
+def test_rows_of_one_group_or_copies_are_no_further_evidence(declared, classify):
+    spans = []
+    groups = np.arange(200).repeat(8)
+    for rng in map(np.random.default_rng, range(6)):
+        X = (
+            rng.normal(size=(200, 3))[groups]
+            + declared * rng.normal(size=(1600, 3)) / 2
+        )
+        y = (
+            X[:, 0]
+            + rng.normal(size=200)[groups]
+            + declared * rng.normal(size=1600) / 2
+        )
+        learner = LogisticRegression() if classify else Ridge()
+        sources = rng.integers(10, size=200)[groups]
+        given = X, y > 0 if classify else y, sources
+        weights = weigh(learner, *given, groups=groups if declared else None)
+        spans.append(weights.max() / weights.min())
+    assert np.median(spans) < 1.02 and max(spans) < 1.5
+
+
+def test_groups_of_independent_rows_cost_no_evidence():
+    data = readings(1200, [1, 1.3])
+    plain, grouped = (
+        weigh(Ridge(), *data, groups=g) for g in (None, np.arange(1200) // 20)
+    )
+    assert plain[0] > 1.4 * plain[1]
+    assert_allclose(grouped, plain, rtol=0.05)

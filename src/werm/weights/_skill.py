@@ -21,7 +21,7 @@ from werm.weights._source_rows import SourceRows, means_by
 # As a share of the mean squared residual. It keeps a flawless source's weight finite.
 _FLOOR = 1e-6
 # In standard errors: the sources differ in skill.
-_UNEQUAL = 2, 5
+_UNEQUAL = 2, 4
 # In standard errors: they differ in another way, such as the rows that they were dealt.
 _UNLIKE = 3, 5
 # In standard errors: the answers follow the model, so that it can judge them. Less is
@@ -223,7 +223,10 @@ def _beliefs(log_likelihood: Array, n_independent: Array) -> tuple[Array, float]
         prior = prior * (1 / (known @ prior) @ known) / len(known) + 1e-12
     # Twice the log of a likelihood ratio is about a squared number of standard errors.
     gain = np.log(known @ prior).sum() - np.log(known).sum(axis=0).max()
-    unequal = fade_in(np.sqrt(max(0, 2 * gain)), *_UNEQUAL)
+    start, full = _UNEQUAL
+    # Among many sources a few look unusual by chance, so more evidence is asked.
+    full = max(full, start + np.log(len(known)))
+    unequal = fade_in(np.sqrt(max(0, 2 * gain)), start, full)
     return likelihood * prior / (likelihood @ prior)[:, np.newaxis], unequal
 
 

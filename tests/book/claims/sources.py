@@ -18,6 +18,8 @@ assert 0.62 < ratio["nine are noisy"] < 0.87
 # > Dropping the poor ones gains less, if anything, and it costs far more
 assert (by_case["worst dropped"] > by_case["weighted ERM"])[:2].all()
 
+# > the typical student's is within a fifth of 1
+assert (as_given["weight"] - 1).abs().median() < 0.2
 # > about three of our 128 students
 assert len(as_given) == 128
 # > Taken together, the spoiled raters lose most of their weight.
