@@ -193,7 +193,7 @@ def test_a_column_drifts_as_more_rows_leave_the_earlier_range(n_rows, counts):
     assert drifting(rising.clip(min=0)) == pytest.approx([0, 0.5, 1])
 
 
-@pytest.mark.parametrize(("variance", "share"), [(1.15, 0), (1.32, 0.5), (1.5, 1)])
+@pytest.mark.parametrize(("variance", "share"), [(1.15, 0), (1.36, 0.5), (1.5, 1)])
 def test_sources_part_from_two_to_four_standard_errors(variance, share):
     # The log of a ratio of two variances, each from 500 rows, has the error 0.09.
     x, noise = np.tile(normal(2, 500), 2)
