@@ -1,5 +1,6 @@
 import gc
 import os
+from itertools import product
 
 # Test workers run side by side, so each keeps to one thread.
 if "PYTEST_XDIST_WORKER" in os.environ:
@@ -76,7 +77,9 @@ def messy():
             "count": pd.array(np.where(gap, None, rng.integers(9, size=n)), "Int64"),
             "gappy": np.where(gap, np.nan, rng.normal(size=n)),
             "empty": np.nan,
-            "identifier": [f"row {i}" for i in range(n)],
+            "identifier": [
+                "row " + "".join(each) for each in product("abcdefg", repeat=3)
+            ][:n],
             "day": pd.date_range("2020-01-01", periods=n).where(~gap),
         }
     ).set_axis(rng.integers(5, size=n))

@@ -22,7 +22,7 @@ from werm import (
     WeightedERMRegressor,
     WermWarning,
 )
-from werm._fitting.categories import TextAsCategories
+from werm._fitting.booster_input import BoosterInput
 from werm._inputs.outliers import capped_sizes
 from werm._inputs.tables import ReadTable
 from werm.learners import BoostedRegressor
@@ -97,7 +97,7 @@ def test_a_small_gain_is_checked_on_more_rows(slope, n_probes, monkeypatch):
 
 def test_an_outside_booster_gets_the_levels_that_have_three_rows():
     X = pd.DataFrame({"town": ["Bath"] * 2 + ["York"] * 3})
-    assert TextAsCategories().fit_transform(X)["town"].tolist() == [0, 0, 1, 1, 1]
+    assert BoosterInput().fit_transform(X)["town"].tolist() == [0, 0, 1, 1, 1]
 
 
 @pytest.mark.parametrize(

@@ -77,6 +77,7 @@ def run(tmp_path, monkeypatch):
     ("spell", "changes"),
     [
         (lambda t: t.to_csv(index=False, sep=";"), {}),
+        (lambda t: "\n" + t.to_csv(index=False), {}),
         (
             lambda t: (
                 t.to_csv(index=False).replace("\n", ",\n").replace(",\n", "\n", 1)
@@ -124,7 +125,9 @@ def test_run_all_gives_one_result_from_germany_britain_and_the_us(run, sales, ca
         assert names["X"]["day"].tolist() == sales["Day"].tolist()
         assert names["X"]["seen"].tolist() == seen.tolist()
         np.testing.assert_allclose(names["y"], cost, atol=0.006)
-        results.append((names["PREDICTIONS"].read_text(), capsys.readouterr().out))
+        written = pd.read_csv(names["PREDICTIONS"], sep=sep, decimal=decimal)
+        assert written["prediction"].dtype == float
+        results.append((written.to_csv(), capsys.readouterr().out))
     assert results[0] == results[1] == results[2]
     assert "Few are accepted" not in results[0][1]
 
@@ -164,7 +167,7 @@ def test_a_date_that_makes_later_rows_unsure_is_named(run, sales, tmp_path, caps
     [
         (lambda t: "Sales report\n" + t.to_csv(index=False), "lacks.*'sold'.*skiprows"),
         (lambda t: t.assign(Sold=t["Order"] + " EUR").to_csv(), "'00000 EUR'"),
-        (lambda t: "\n" + t.to_csv(index=False), "skiprows for lines above the header"),
+        (lambda t: "", "Cannot read.*skiprows for lines above the header"),
         (lambda t: t[:0].to_csv(index=False), "No row has a value"),
         (lambda t: t.drop(columns="Sold").to_csv(index=False), "It has.*'size'"),
         (lambda t: t.to_csv(index=False, sep=";", decimal=","), "'0,.*decimal="),
@@ -357,7 +360,7 @@ def test_a_feature_in_another_spelling_is_named_and_can_be_set(
 def test_dates_in_an_unsettled_order_are_named_and_can_be_set(run, sales):
     months = pd.date_range("2000-01-01", periods=240, freq="MS")
     text = sales.assign(Day=months).to_csv(index=False, date_format="%d/%m/%Y")
-    with pytest.raises(ValueError, match=r"'day'.*either way round.*dayfirst"):
+    with pytest.raises(ValueError, match=r"'day'.*or as.*dayfirst.*FORMAT"):
         run(text, READ)
     names = run(text, READ, FORMAT=FORMAT | {"dayfirst": True})
     assert names["X"]["day"].tolist() == months.tolist()
@@ -373,3 +376,58 @@ def test_an_identifier_is_never_written_as_a_formula(run, sales):
     names = run(text, compare=no_verdict)
     written = pd.read_csv(names["PREDICTIONS"], dtype=str)["order"]
     assert written[:4].tolist() == ["'=1+1", "'@SUM(A1)", "-5", "00003"]
+
+
+@pytest.mark.parametrize("column", ["Size", "Sold"])
+def test_a_german_file_of_whole_numbers_names_format(run, sales, column):
+    whole = sales.assign(Size=range(240), Sold=range(240))
+    text = whole.assign(**{column: np.resize(["853", "2.270"], 240)}).to_csv(sep=";")
+    with pytest.raises(ValueError, match=r"'2\.270'.*thousands.*FORMAT"):
+        run(text, READ)
+    with pytest.warns(UserWarning, match=r"'112\.700'.*thousands.*FORMAT"):
+        run(text.replace(";853", ";112.700"), READ)
+
+
+def test_blank_cells_stay_missing_when_na_values_is_set(run, sales):
+    sold = np.resize(["yes", "no", "", "unknown", "\t"], 240)
+    settings = FORMAT | {"na_values": ["unknown"]}
+    names = run(sales.assign(Sold=sold).to_csv(), READ, FORMAT=settings)
+    assert sorted(set(names["y"])) == ["no", "yes"]
+
+
+def test_a_comma_in_the_header_of_a_file_with_semicolons(run, sales):
+    renamed = sales.rename(columns={"Size": "Size, net, m2"})
+    text = renamed.to_csv(index=False, sep=";", decimal=",")
+    names = run(text, READ, FORMAT={"decimal": ","})
+    np.testing.assert_allclose(names["X"]["size, net, m2"], sales["Size"])
+
+
+@pytest.mark.parametrize(
+    ("n_rows", "settings", "message"),
+    [
+        (21, {}, "40 rows are needed, not 21. Add rows to CSV"),
+        (240, {"COVERAGE": 0.01}, "Raise COVERAGE"),
+        (240, {"LEVEL": 1}, "LEVEL must be"),
+        (240, {"COVERAGE": 30}, "COVERAGE must be"),
+        (240, {"FORMAT": {"formats": {"Month": "%b"}}}, r"lacks \['month'\]"),
+    ],
+)
+def test_a_setting_that_cannot_work_is_named(run, sales, n_rows, settings, message):
+    with pytest.raises(ValueError, match=message):
+        run(sales[:n_rows].to_csv(index=False), READ, **settings)
+
+
+@pytest.mark.usefixtures("few_trees")
+@pytest.mark.parametrize("time", [None, "day"])
+def test_the_fewest_rows_that_are_allowed_run_to_the_end(run, sales, time):
+    n_rows = 40 if time is None else 60
+    assert len(run(sales[:n_rows].to_csv(), TIME=time)["result"]) == n_rows
+
+
+def test_formats_are_applied_and_the_types_show_each_range(run, sales):
+    text = sales.to_csv(index=False, date_format="%b-%y")
+    formats = {"Day": "%b-%y", "Shop": "category"}
+    names = run(text, READ, FORMAT={"formats": formats})
+    assert names["X"]["shop"].dtype == "category"
+    assert names["types"]["least"]["day"] == pd.Timestamp("2020-01-01")
+    assert names["types"]["greatest"]["size"] == sales["Size"].max()

@@ -5,15 +5,17 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.dummy import DummyRegressor
+from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import Ridge
 
 from werm import (
     BlendedERMRegressor,
     InverseVariance,
     StackedERMRegressor,
+    WeightedERMClassifier,
     WeightedERMRegressor,
 )
-from werm.selective import ConformalRegressor
+from werm.selective import Abstainer, ConformalRegressor
 
 TRAINERS = [WeightedERMRegressor, BlendedERMRegressor, StackedERMRegressor]
 
@@ -149,3 +151,16 @@ def test_a_rare_large_feature_is_not_doubted_in_the_training_rows():
     guard = WeightedERMRegressor(Ridge(), cv=2, random_state=0).fit(X, y).guard_
     assert not guard.added_variance(X).any()
     assert guard.added_variance(10 * X).any()
+
+
+def test_a_classifiers_gate_refuses_a_new_category_only_if_its_column_matters():
+    rng = np.random.default_rng(0)
+    side = rng.choice(["North", "South"], 2000, p=[0.8, 0.2])
+    x = rng.normal(size=2000)
+    X = pd.DataFrame({"side": side, "x": x, "clerk": rng.choice(["a", "b"], 2000)})
+    y = x * np.where(side == "North", 1, -1) + rng.normal(0, 0.2, 2000) > 0
+    model = WeightedERMClassifier(cv=3, random_state=0).fit(X[:1000], y[:1000])
+    gate = Abstainer(FrozenEstimator(model), max_risk=0.1).fit(X[1000:], y[1000:])
+    assert gate.accept(X.assign(clerk="c")).mean() > 0.7
+    assert not gate.accept(X.assign(side="NORTH")).any()
+    assert set(model.guard_.doubted_column(X.assign(side="NORTH"))) == {"side"}

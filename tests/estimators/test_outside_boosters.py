@@ -7,6 +7,7 @@ import pytest
 from catboost import CatBoostClassifier, CatBoostRegressor, Pool
 from lightgbm import LGBMClassifier, LGBMRegressor
 from numpy.testing import assert_allclose
+from scipy import sparse
 from sklearn.base import clone
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.model_selection import KFold, TimeSeriesSplit
@@ -26,6 +27,7 @@ from werm import (
 from werm._fitting.cross_fit import cross_fit
 from werm._fitting.first_step import check_sample
 from werm.selective import ConformalRegressor
+from werm.tables._types import Ordered
 
 pytestmark = pytest.mark.filterwarnings("ignore:X does not have valid feature names")
 
@@ -186,3 +188,57 @@ def test_a_constant_y(linear, name):
     X, y, booster = linear[0], np.full(len(linear[1]), 3.0), BOOSTERS[name]
     for model in StackedERMRegressor([("own", booster)]), WeightedERMRegressor(booster):
         assert_allclose(model.set_params(**FAST).fit(X, y).predict(X), 3, rtol=1e-4)
+
+
+@each_library
+def test_times_are_exact_to_the_second(name):
+    seconds = np.arange(200) % 20
+    X = pd.DataFrame({"at": pd.Timestamp("2024-05-01") + pd.to_timedelta(seconds, "s")})
+    X.loc[0, "at"] = pd.Timestamp("1990-01-01")
+    model = WeightedERMRegressor(BOOSTERS[name], **FAST).fit(X, 1.0 * (seconds >= 10))
+    assert model.score(X, seconds >= 10) > 0.95
+
+
+@each_library
+def test_a_category_column_and_the_same_rows_as_an_array(name):
+    grade = np.random.default_rng(0).integers(1, 5, 300)
+    X = pd.DataFrame({"grade": pd.Categorical(grade), "x": np.arange(300)})
+    model = WeightedERMRegressor(BOOSTERS[name], **FAST).fit(X, 3.0 * grade)
+    assert_allclose(model.predict(X.to_numpy(float)), model.predict(X))
+
+
+@pytest.mark.parametrize(
+    ("name", "setting"),
+    [
+        ("LightGBM", {"categorical_feature": [0]}),
+        ("LightGBM", {"cat_column": "name:shop"}),
+        ("XGBoost", {"feature_types": ["c", "q"], "enable_categorical": True}),
+        ("CatBoost", {"cat_features": ("shop",)}),
+    ],
+)
+def test_columns_that_the_user_named_stay_categories_beside_dates(name, setting):
+    shop = np.random.default_rng(0).integers(12, size=900)
+    days = pd.date_range("2020-01-01", periods=900).strftime("%d/%m/%Y")
+    X = pd.DataFrame({"shop": shop, "day": days})
+    stump = clone(BOOSTERS[name]).set_params(n_estimators=1, learning_rate=1, **setting)
+    model = WeightedERMRegressor(stump, weight_fit="same").fit(X, shop % 2)
+    assert model.erm_estimator_.score(X, shop % 2) > 0.9
+
+
+@each_library
+def test_no_fold_reads_the_text_again(name, monkeypatch):
+    parsed = []
+    parse = Ordered.parse
+    monkeypatch.setattr(Ordered, "parse", lambda *a: parsed.append(a) or parse(*a))
+    X = pd.DataFrame({"size": [f"{k}.5" for k in range(200)]})
+    booster = BOOSTERS[name]
+    BlendedERMRegressor(booster, InverseScale(booster), **FAST).fit(X, range(200))
+    assert len(parsed) == 1
+
+
+def test_a_sparse_matrix_reaches_a_booster(linear):
+    X, y = linear
+    booster = BOOSTERS["LightGBM"]
+    model = WeightedERMRegressor(booster, InverseScale(booster), **FAST)
+    X = sparse.csr_matrix(X)
+    assert model.fit(X, y).score(X, y) > 0.4

@@ -145,3 +145,17 @@ def test_variance_stays_positive_far_from_the_data(linear):
 def test_bad_settings(linear, params, message):
     with pytest.raises(ValueError, match=message):
         TorchMLPRegressor(random_state=0, **params).fit(*linear)
+
+
+@pytest.mark.parametrize("is_series", [False, True])
+def test_an_mlp_is_not_judged_on_neighbours_of_its_rows(is_series):
+    """Each group has its own noise, which only memory can predict."""
+    rng = np.random.default_rng(0)
+    groups = np.arange(60).repeat(10)
+    X = rng.normal(size=(60, 8))[groups]
+    y = rng.normal(size=60)[groups]
+    mlp = TorchMLPRegressor(n_steps=300, refit_last_layer=False, random_state=0)
+    mlp.set_params(validation_fraction=0.3)
+    assert mlp.fit(X, y).score(X, y) > 0.95
+    declared = {"ordered": True} if is_series else {"groups": groups}
+    assert mlp.fit(X, y, **declared).score(X, y) < 0.7

@@ -52,8 +52,9 @@ def test_bad_arguments_fail_at_once():
         make_selective_scorer("zero_one", 0)
 
 
-@pytest.mark.parametrize("routing", [False, True])
-@pytest.mark.parametrize("several", [False, True])
+@pytest.mark.parametrize(
+    ("routing", "several"), [(False, False), (True, False), (True, True)]
+)
 def test_a_search_gives_it_the_weights(linear, routing, several):
     X, y = linear
     weights, (train, test) = 1 + 9 * X[:, 1], np.split(np.arange(240), 2)

@@ -204,12 +204,16 @@ def test_everyday_spellings_of_one_number_are_not_codes(words):
 
 def test_twenty_distinct_values_are_few():
     assert is_category([f"{i} mg" for i in range(20)])
-    with pytest.raises(ValueError, match="'0 mg'"):
+    with pytest.warns(WermWarning, match="'0 mg'"):
         read([f"{i} mg" for i in range(21)])
+    assert is_category([f"${i}" for i in range(20)])
+    with pytest.raises(ValueError, match=r"'\$0'"):
+        read([f"${i}" for i in range(21)])
 
 
 def test_nine_in_ten_are_nearly_all():
-    assert is_category([*numerals(88), *(f"no {'x' * i}" for i in range(12))])
+    with pytest.warns(WermWarning, match="categories"):
+        assert is_category([*numerals(88), *(f"no {'x' * i}" for i in range(12))])
     with pytest.warns(WermWarning, match="8 of its 100"):
         assert not is_category([*numerals(92), *(f"no {'x' * i}" for i in range(8))])
 
@@ -232,3 +236,78 @@ def test_ten_thousand_columns_are_the_most():
 def test_bad_settings_are_named(locale):
     with pytest.raises(ValueError, match=f"{next(iter(locale))} must be one of"):
         read(["1"], **locale)
+
+
+MONTH_ENDS = pd.date_range("2013-01-31", periods=120, freq="ME")
+
+
+@pytest.mark.parametrize("spelling", ["%d-%b-%y", "%d/%m/%y", "%m/%d/%y", "%d.%m.%y"])
+def test_month_ends_are_not_taken_for_years(spelling):
+    assert read(MONTH_ENDS.strftime(spelling)).tolist() == MONTH_ENDS.tolist()
+
+
+@pytest.mark.parametrize(
+    ("spelling", "dates"),
+    [
+        ("%d-%m-%y", MONTH_ENDS),
+        ("%y-%m-%d", TIMES.dt.normalize()),
+        ("%y/%m/%d", TIMES.dt.normalize()),
+        ("%d/%m/%y", MONTH_ENDS - pd.offsets.MonthBegin() + pd.Timedelta(days=14)),
+    ],
+)
+def test_a_tie_is_an_error_that_a_format_settles(spelling, dates):
+    text = pd.DatetimeIndex(dates).strftime(spelling)
+    with pytest.raises(ValueError, match=f"'a'.*{spelling}.*formats="):
+        read(text)
+    assert read(text, formats={"a": spelling}).tolist() == dates.tolist()
+
+
+@pytest.mark.parametrize(
+    ("values", "spelling", "expected"),
+    [
+        (["Jun-22", "n/a"], "%b-%y", [pd.Timestamp("2022-06-01"), pd.NaT]),
+        (["1980:2"], "%Y:%q", [pd.Timestamp("1980-04-01")]),
+        (["45:37"], "%M:%S", [pd.Timedelta(minutes=45, seconds=37)]),
+        ([20240131], "%Y%m%d", [pd.Timestamp("2024-01-31")]),
+        (["9 May 2020 CST"], "%d %b %Y CST", [pd.Timestamp("2020-05-09")]),
+        (["01234", "1234"], "category", ["01234", "1234"]),
+        ([5, 7], "category", [5, 7]),
+    ],
+)
+def test_formats_read_the_rest_in_fit_and_later(values, spelling, expected):
+    X = pd.DataFrame({"a": values})
+    reader = ColumnReader(formats={"a": spelling})
+    assert reader.fit_transform(X)["a"].tolist() == expected
+    assert_frame_equal(reader.transform(X), reader.fit_transform(X))
+
+
+@pytest.mark.parametrize(
+    ("formats", "message"),
+    [
+        ({"b": "%Y"}, r"names \['b'\], but the columns are \['a'\]"),
+        ("%Y", "formats must map"),
+        ({"a": "date"}, "formats must map"),
+        ({"a": "%Y:%q"}, "'1980:5' cannot be read"),
+    ],
+)
+def test_bad_formats_are_named(formats, message):
+    with pytest.raises(ValueError, match=message):
+        read(["1980:1", "1980:5"], formats=formats)
+
+
+def test_points_that_may_part_thousands_are_named():
+    with pytest.raises(ValueError, match=r"'853' beside '1.908'.*thousands="):
+        read(["853", "1.908"])
+    assert read(["853", "1.908"], thousands=",").tolist() == [853, 1.908]
+    with pytest.warns(WermWarning, match=r"'112.700'.*thousands="):
+        read(["112.700", "2.270"])
+    reader = ColumnReader().fit(pd.DataFrame({"a": ["853", "900"]}))
+    with pytest.raises(ValueError, match=r"'1.908'.*thousands="):
+        reader.transform(pd.DataFrame({"a": ["1.908"]}))
+
+
+@pytest.mark.parametrize("proof", ["0.125", "2.5", "1234.567"])
+def test_any_plain_fraction_in_the_table_shows_that_points_are_decimal(proof):
+    assert read(["853", "1.908", proof])[1] == 1.908
+    X = pd.DataFrame({"a": ["112.700", "2.270"], "b": proof})
+    assert ColumnReader().fit_transform(X)["a"][0] == 112.7

@@ -3,20 +3,20 @@
 import inspect
 import re
 import warnings
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 from sklearn.base import is_classifier
 from sklearn.dummy import DummyRegressor
-from sklearn.pipeline import Pipeline
 from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.validation import has_fit_parameter
 
-from werm._fitting.categories import TextAsCategories, is_all_numbers
+from werm._fitting.booster_input import BoosterInput
+from werm._fitting.estimators import is_search, layers, library_of
 from werm._inputs.sample import Sample
+from werm._inputs.tables import ReadTable
 from werm._inputs.types import Array, Estimator
 
 # The settings that switch stopping on, in each library.
@@ -25,12 +25,8 @@ _STOPPING = {
     "xgboost": "early_stopping_rounds",
     "catboost": "early_stopping_rounds|od_(wait|type|pval)|use_best_model",
 }
-
-
-def library_of(model: Estimator) -> str | None:
-    """Name the library of an outside booster. Any other model gives None."""
-    packages = (kind.__module__.partition(".")[0] for kind in type(model).__mro__)
-    return next((package for package in packages if package in _STOPPING), None)
+# The settings with which a user names columns as categories, with their aliases.
+_CATEGORIES = "cat(egorical)?_(features?|column)|feature_types"
 
 
 def is_set_to_stop(model: Estimator, tried: Iterable[tuple[str, Any]] = ()) -> bool:
@@ -68,27 +64,47 @@ def check_booster(model: Estimator, weighted: bool) -> None:
 def fit_booster(
     model: Estimator, sample: Sample, validation: Sample | None, n_trees: int | None
 ) -> Estimator:
-    """Fit an outside booster, which stops on ``validation`` or else after ``n_trees``.
-
-    One that cannot take the table as it is gets a first step that makes categories.
-    """
+    """Fit an outside booster, which may stop on ``validation`` or at ``n_trees``."""
     check_booster(model, weighted=sample.sample_weight is not None)
-    library = library_of(model)
-    if library == "catboost" and not is_classifier(model) and np.ptp(sample.y) == 0:
+    is_catboost_regressor = library_of(model) == "catboost" and not is_classifier(model)
+    if is_catboost_regressor and np.ptp(sample.y) == 0:
         return DummyRegressor().fit(sample.X, sample.y)  # CatBoost would refuse
-    categorical = library == "lightgbm" or _switched_on(model, "enable_categorical")
-    if _named_columns(model) or is_all_numbers(sample.X, bool(categorical)):
-        return _fit(model, sample, validation, n_trees)
+    return _fit(model, sample, validation, n_trees)
 
-    step = TextAsCategories()
-    sample = replace(sample, X=step.fit_transform(sample.X))
-    validation = validation and replace(validation, X=step.transform(validation.X))
-    if library == "xgboost":
-        model.set_params(enable_categorical=True)
-    elif library == "catboost":
-        model.set_params(cat_features=tuple(step.levels_))
-    booster = _fit(model, sample, validation, n_trees)
-    return Pipeline([("categories", step), ("booster", booster)])
+
+def prepare_for(boosters: list[Estimator], table: ReadTable) -> BoosterInput:
+    """Fit the step that goes before these boosters, and tell them of its categories."""
+    named = {j for each in boosters for j in _named_categories(each, table.columns)}
+    in_32_bits = any(library_of(each) != "lightgbm" for each in boosters)
+    step = BoosterInput(tuple(sorted(named)), rank_times=in_32_bits).fit(table)
+    for booster in boosters:
+        library = library_of(booster)
+        if library == "catboost":
+            booster.set_params(cat_features=tuple(step.levels_))
+            continue
+        # The others go by the columns' types, once they have no list of their own.
+        booster.set_params(**dict.fromkeys(_switched_on(booster, _CATEGORIES)))
+        if library == "xgboost":
+            booster.set_params(enable_categorical=True)
+    return step
+
+
+def let_searches_score_weights(model: Estimator) -> None:
+    """CatBoost's own ``score`` takes no weights, so name the same metric for it."""
+    for layer in filter(is_search, layers(model)):
+        if layer.scoring is None and "catboost" in map(library_of, layers(layer)):
+            layer.scoring = "accuracy" if is_classifier(layer) else "r2"
+
+
+def _named_categories(booster: Estimator, columns: list[Any] | None) -> Iterator[int]:
+    for name, value in _switched_on(booster, _CATEGORIES).items():
+        if name == "feature_types":
+            value = [j for j, kind in enumerate(value) if kind == "c"]
+        elif isinstance(value, str):  # LightGBM's "0,2" or "name:town,shop"
+            value = value.removeprefix("name:").split(",") if value != "auto" else []
+        for each in value:
+            is_name = isinstance(each, str) and each in (columns or [])
+            yield columns.index(each) if columns and is_name else int(each)
 
 
 def best_length(model: Estimator) -> int:

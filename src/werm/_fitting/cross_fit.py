@@ -8,7 +8,7 @@ from typing import TypeAlias
 import numpy as np
 
 from werm._fitting.boosters import best_length
-from werm._fitting.estimators import output, takes_read_table
+from werm._fitting.estimators import learns_from_read_table, output
 from werm._fitting.fold_mean import fold_mean
 from werm._fitting.folds import stopping_folds
 from werm._fitting.parallel import Steps
@@ -126,7 +126,7 @@ def _fit_and_predict(
     keep: bool,
 ) -> tuple[Array, Estimator]:
     # Copy the rows only in the form that the estimator takes. A method may need both.
-    reads_table = sample.table is not None and takes_read_table(estimator)
+    reads_table = sample.table is not None and learns_from_read_table(estimator)
     one_form = replace(sample, X=None) if reads_table else replace(sample, table=None)
     training = one_form.take(train) if len(train) < sample.n_rows else sample
     held = (one_form if method is None else sample).take(test)

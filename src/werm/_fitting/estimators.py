@@ -6,15 +6,26 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator, clone
 from sklearn.compose import TransformedTargetRegressor
+from sklearn.ensemble import VotingClassifier, VotingRegressor
 from sklearn.frozen import FrozenEstimator
+from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
 from sklearn.pipeline import Pipeline
 from sklearn.utils import Tags, get_tags
 
-from werm._inputs.tables import copy_of
+from werm._inputs.tables import ReadTable, copy_of
 from werm._inputs.types import Array, Estimator, Table
 
 # A wrapper's learners are under the first of these names that it has.
 _INSIDE = "best_estimator_", "regressor_", "estimators", "estimator", "regressor"
+_LIBRARIES = "lightgbm", "xgboost", "catboost"
+# These do nothing with X but take some of its rows, for the learners inside.
+_HAND_X_ON = (
+    GridSearchCV,
+    RandomizedSearchCV,
+    TransformedTargetRegressor,
+    VotingClassifier,
+    VotingRegressor,
+)
 
 
 def learners_in(estimator: Estimator) -> list[Estimator]:
@@ -81,6 +92,32 @@ def grid_values(estimator: Estimator) -> list[tuple[str, Any]]:
     ]
 
 
+def candidates_of(estimator: Estimator) -> list[Estimator]:
+    """Return the estimators that a search has among the values in its grid."""
+    return [value for _, value in grid_values(estimator) if hasattr(value, "fit")]
+
+
+def library_of(model: Estimator) -> str | None:
+    """Name the library of an outside booster. Any other model gives None."""
+    packages = (kind.__module__.partition(".")[0] for kind in type(model).__mro__)
+    return next((package for package in packages if package in _LIBRARIES), None)
+
+
+def boosters_in(estimator: Estimator) -> list[Estimator]:
+    """Return the outside boosters inside, if they alone get its table, unchanged."""
+    if library := library_of(estimator):
+        params = estimator.get_params() if library == "catboost" else {}
+        reads_text = params.get("text_features") or params.get("embedding_features")
+        return [] if reads_text else [estimator]
+    head = [step for _, step in getattr(estimator, "steps", [])[:-1]]
+    is_known = type(estimator).__module__.startswith("sklearn.") or is_search(estimator)
+    changes_x = any(hasattr(step, "fit") for step in head) or candidates_of(estimator)
+    if not is_known or changes_x or isinstance(estimator, FrozenEstimator):
+        return []
+    inside = [boosters_in(learner) for learner in learners_in(estimator)]
+    return [each for found in inside for each in found] if all(inside) else []
+
+
 def check_clonable(estimator: Estimator, name: str) -> None:
     try:
         clone(estimator)
@@ -103,14 +140,30 @@ def tags_of(estimator: Estimator) -> Tags:
 
 
 def takes_read_table(estimator: Estimator) -> bool:
-    """Tell whether it is one of our own, that would read the table just as we do.
+    """Tell whether the table only reaches our own, which would read it just as we do.
 
     Any other, even a user's subclass of ours, gets the table as it was given.
     """
-    return _is_ours(estimator) and getattr(estimator, "_takes_read_table", False)
+    if type(estimator) is Pipeline:
+        steps = [step for _, step in estimator.steps if hasattr(step, "fit")]
+        return bool(steps) and takes_read_table(steps[0])
+    if type(estimator) in _HAND_X_ON or (is_ours(estimator) and is_search(estimator)):
+        # A scorer or a step that a search tries may look at the table itself.
+        scoring = getattr(estimator, "scoring", None)
+        looks = candidates_of(estimator) or not isinstance(scoring, str | None)
+        inside = learners_in(estimator)
+        return not looks and bool(inside) and all(map(takes_read_table, inside))
+    return is_ours(estimator) and getattr(estimator, "_takes_read_table", False)
 
 
-def _is_ours(estimator: Estimator) -> bool:
+def learns_from_read_table(estimator: Estimator) -> bool:
+    """Tell whether its fit needs only a read table. None is a default learner."""
+    return (
+        estimator is None or takes_read_table(estimator) or bool(boosters_in(estimator))
+    )
+
+
+def is_ours(estimator: Estimator) -> bool:
     return type(estimator).__module__.startswith("werm.")
 
 
@@ -124,7 +177,7 @@ class Wrapper(BaseEstimator):
     @property
     def _takes_read_table(self) -> bool:
         """Whether a trainer may hand it the table that it has already read."""
-        return all(each is None or takes_read_table(each) for each in self._parts())
+        return all(map(learns_from_read_table, self._parts()))
 
     def __sklearn_tags__(self) -> Tags:
         """Accept the inputs that every part does."""
@@ -150,10 +203,12 @@ def inner_has(method: str, fitted: str) -> Callable[[Estimator], bool]:
 
 def features_for(model: Estimator, X: Table, table: Table) -> Table:
     """Return the read table if the model takes it, or else an X that it may alter."""
-    if table is not None and takes_read_table(model):
-        return table
+    if takes_read_table(model):
+        return X if table is None else table
+    X = table if X is None else X
+    X = X.as_given if isinstance(X, ReadTable) else X
     # Our wrappers never alter X, and make a copy for each learner inside.
-    return X if _is_ours(model) and isinstance(model, Wrapper) else copy_of(X)
+    return X if is_ours(model) and isinstance(model, Wrapper) else copy_of(X)
 
 
 def output(

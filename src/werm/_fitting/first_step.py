@@ -1,15 +1,17 @@
 """The first step of every fit: checking its data, and reading its table once."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from scipy.sparse import issparse
 
+from werm._fitting.estimators import boosters_in, layers, learns_from_read_table
 from werm._inputs.sample import Sample, check_rows, source_codes
 from werm._inputs.tables import ReadTable
-from werm._inputs.types import ArrayLike, Table
-from werm.tables._reader import MOST_COLUMNS, TableReader, read_table
+from werm._inputs.types import ArrayLike, Estimator, Table
+from werm.tables._reader import MOST_COLUMNS, learn_table
 
 
 def check_sample(
@@ -20,13 +22,13 @@ def check_sample(
     sources: ArrayLike | None = None,
     *,
     target: str | None,
-    parse_text: bool = False,
+    learners: Sequence[Estimator] = (),
 ) -> Sample:
     """Check the data of a fit, leave out the rows of weight 0, and read the table.
 
-    ``target`` is "labels", "numbers" or None for any. Without ``parse_text``, no
-    learner depends on the reading. Then text is categories, and an X that is no
-    ordinary table goes unread.
+    ``target`` is "labels", "numbers" or None for any. If none of the ``learners``
+    depends on the reading, text is categories, and an X that is no ordinary table goes
+    unread. A learner that is None is a default one.
     """
     sample = check_rows(X, y, sample_weight, groups, target=target)
     if sources is not None:
@@ -35,8 +37,15 @@ def check_sample(
     X = sample.X
     if isinstance(X, ReadTable):
         return replace(sample, table=X)
-    is_table = len(X.shape) == 2 and 0 < X.shape[1] <= MOST_COLUMNS
+    readers = [each for each in learners if learns_from_read_table(each)]
+    if not is_readable(X):
+        # An outside booster takes such an X as it is. Our own learners must refuse it.
+        readers = [each for each in readers if not any(map(boosters_in, layers(each)))]
     is_boxed = isinstance(X, np.ndarray) and X.dtype == object
-    if not parse_text and (not is_table or is_boxed or issparse(X)):
+    if not readers and (is_boxed or not is_readable(X)):
         return sample
-    return replace(sample, table=read_table(X, TableReader(X, parse_text)))
+    return replace(sample, table=learn_table(X, parse_text=bool(readers)))
+
+
+def is_readable(X: Table) -> bool:
+    return len(X.shape) == 2 and 0 < X.shape[1] <= MOST_COLUMNS and not issparse(X)

@@ -32,8 +32,7 @@ class FoldMean(Wrapper):
         """Fit a clone without each random fifth of the rows, and stop it on those."""
         target = "labels" if is_classifier(self) else "numbers"
         data = (X, y, sample_weight, groups)
-        parse_text = self._takes_read_table
-        sample = check_sample(*data, target=target, parse_text=parse_text)
+        sample = check_sample(*data, target=target, learners=[self.estimator])
         return self.fit_or_keep(find_copies(sample))
 
     def fit_or_keep(self, sample: Sample, models: Sequence[Estimator] = ()) -> Self:

@@ -9,13 +9,12 @@ import pandas as pd
 from sklearn.model_selection import (
     GroupKFold,
     KFold,
-    LeaveOneOut,
-    PredefinedSplit,
     StratifiedGroupKFold,
     StratifiedKFold,
     TimeSeriesSplit,
     check_cv,
 )
+from sklearn.utils.metadata_routing import get_routing_for_object
 
 from werm._fitting.copies import find_copies
 from werm._inputs.arguments import check_count
@@ -23,7 +22,8 @@ from werm._inputs.sample import Sample
 from werm._inputs.types import Array, Estimator, Fold
 
 _MOST_FOLDS = 500
-_BLIND_TO_GROUPS = KFold, LeaveOneOut, PredefinedSplit, StratifiedKFold, TimeSeriesSplit
+# A search may have this many times as many.
+_MORE_IN_A_SEARCH = 10
 
 
 def split_sample(
@@ -37,11 +37,10 @@ def split_sample(
     as many.
     """
     sample = find_copies(sample)
-    most = _MOST_FOLDS * (10 if any_kind else 1)
     if isinstance(cv, Integral | float | str | None):
-        folds = _shuffled_folds(5 if cv is None else cv, sample, seed, most)
+        folds = _shuffled_folds(5 if cv is None else cv, sample, seed, _most(any_kind))
     else:
-        folds = _folds_of_splitter(cv, sample, most, any_kind)
+        folds = folds_of_splitter(cv, sample, any_kind)
     return replace(sample, ordered=is_forward(folds)), folds
 
 
@@ -68,30 +67,31 @@ def _shuffled_folds(n_folds: Any, sample: Sample, seed: int, most: int) -> list[
     return [(train, test) for train, test in folds if len(test)]
 
 
-def _folds_of_splitter(
-    cv: Any, sample: Sample, most: int, any_kind: bool
-) -> list[Fold]:
+def folds_of_splitter(cv: Any, sample: Sample, any_kind: bool) -> list[Fold]:
+    """Return a splitter's folds, with whole groups unless they run forward."""
+    most = _most(any_kind)
     # The splitter expects every row, so a neighbour fills each zero-weight row's place.
     kept = np.ones(sample.n_rows, bool) if sample.kept is None else sample.kept
     position = (kept.cumsum() - 1).clip(min=0)
     folds = []
     given = sample if kept.all() else sample.take(position)
-    groups = None if isinstance(cv, _BLIND_TO_GROUPS) else given.fold_units
-    for train, test in check_cv(cv).split(given.X, given.y, groups):
+    groups = given.fold_units if uses_groups(cv) else None
+    X = given.table if given.X is None else given.X
+    for train, test in check_cv(cv).split(X, given.y, groups):
         if kept[test].any():
             folds.append((position[train][kept[train]], position[test][kept[test]]))
         if len(folds) > most:
             raise ValueError(f"cv gives more folds than the limit of {most:,}.")
-    partition = bool(folds) and is_partition(folds)
     # A list of splits is the user's own word on each row.
-    if partition and sample.fold_units is not None and hasattr(cv, "split"):
-        folds = _with_whole_groups(folds, sample.fold_units)
+    units = sample.fold_units if hasattr(cv, "split") else None
+    if units is not None and not _each_looks_ahead(folds):
+        folds = _with_whole_groups(folds, units)
     if not folds or not all(len(train) for train, _ in folds):
         raise ValueError(
             "cv gives no folds, or a fold with no training rows. If it is a generator, "
             "it may be used up: pass a splitter or a list."
         )
-    if not (any_kind or partition or is_forward(folds)):
+    if not (any_kind or is_partition(folds) or is_forward(folds)):
         raise ValueError(
             "cv must partition the rows, as KFold and GroupKFold do, or predict each "
             "period once from an earlier period, as TimeSeriesSplit does. ShuffleSplit "
@@ -100,16 +100,25 @@ def _folds_of_splitter(
     return folds
 
 
+def uses_groups(cv: Any) -> bool:
+    """scikit-learn's splitters say so, and warn if not. Any other may use them."""
+    is_theirs = type(cv).__module__.startswith("sklearn.")
+    return not is_theirs or bool(
+        get_routing_for_object(cv).consumes("split", ["groups"])
+    )
+
+
+def _most(any_kind: bool) -> int:
+    return _MOST_FOLDS * (_MORE_IN_A_SEARCH if any_kind else 1)
+
+
 def _with_whole_groups(folds: list[Fold], groups: Array) -> list[Fold]:
-    """Move each group to the fold of one of its rows, picked at random."""
-    rows = np.concatenate([test for _, test in folds])
-    fold = np.repeat(np.arange(len(folds)), [len(test) for _, test in folds])
-    shuffled = pd.Series(fold, rows).sample(frac=1, random_state=0)
-    fold = shuffled.groupby(groups[shuffled.index]).transform("first").sort_index()
-    return [
-        (fold.index[fold != k].to_numpy(), fold.index[fold == k].to_numpy())
-        for k in np.unique(fold)
-    ]
+    """Send each group wherever one of its rows went. That row is picked at random."""
+    codes = pd.factorize(groups)[0]
+    shuffled = np.random.default_rng(0).permutation(len(codes))
+    leader = shuffled[np.unique(codes[shuffled], return_index=True)[1]][codes]
+    moved = [[np.flatnonzero(np.isin(leader, rows)) for rows in fold] for fold in folds]
+    return [(train, test) for train, test in moved if len(test)]
 
 
 def stopping_folds(sample: Sample, seed: int) -> list[Fold]:
@@ -153,7 +162,11 @@ def is_partition(folds: list[Fold]) -> bool:
 def is_forward(folds: list[Fold]) -> bool:
     """Tell whether each fold holds out new rows, all later than its training rows."""
     in_order = np.all(np.diff(np.concatenate([np.sort(test) for _, test in folds])) > 0)
-    return bool(in_order) and all(train.max() < test.min() for train, test in folds)
+    return bool(in_order) and _each_looks_ahead(folds)
+
+
+def _each_looks_ahead(folds: list[Fold]) -> bool:
+    return all(train.max(initial=-1) < test.min() for train, test in folds)
 
 
 def check_refittable(estimator: Estimator) -> None:

@@ -1,13 +1,13 @@
-"""Getting weights and groups to the learner inside any pipeline or wrapper.
+"""Getting weights to the learner inside any pipeline or wrapper.
 
-Both go to the last step of a pipeline, and on to the learners of a wrapper. A plain
-keyword carries them if it can. If not, scikit-learn's metadata routing is switched on
-for the one fit, with its requests set on our own clone.
+They go to the last step of a pipeline, and on to the learners of a wrapper, as do
+groups for a learner that takes them. A plain keyword carries them if it can. If not,
+scikit-learn's metadata routing is switched on for the one fit, with its requests set on
+our own clone.
 """
 
 import inspect
 from collections.abc import Iterator
-from numbers import Integral
 from typing import Any
 
 from sklearn import config_context, get_config
@@ -17,10 +17,6 @@ from sklearn.ensemble import AdaBoostRegressor, BaggingClassifier, BaggingRegres
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import (
     FixedThresholdClassifier,
-    GroupKFold,
-    KFold,
-    StratifiedGroupKFold,
-    StratifiedKFold,
     TunedThresholdClassifierCV,
 )
 from sklearn.multiclass import (
@@ -34,13 +30,14 @@ from sklearn.utils.validation import has_fit_parameter
 
 from werm._fitting.boosters import check_booster, is_set_to_stop
 from werm._fitting.estimators import (
+    candidates_of,
     grid_values,
     is_search,
     layers,
     learners_in,
-    tags_of,
 )
-from werm._fitting.scorers import requesting_weights
+from werm._fitting.inner_folds import unreachable
+from werm._fitting.scorers import check_scoring_takes_weights, requesting_weights
 from werm._inputs.types import Estimator, Table
 
 WEIGHTS = "sample_weight"
@@ -62,20 +59,28 @@ _ROUTING_ONLY = (
 
 
 def fit_routed(
-    model: Estimator, X: Table, y: Any, values: dict[str, Any], **more: Any
+    model: Estimator,
+    X: Table,
+    y: Any,
+    values: dict[str, Any],
+    nested: list[Estimator],
+    **more: Any,
 ) -> None:
-    """Fit a fresh clone in place. The groups go only to what makes folds."""
+    """Fit a fresh clone in place. The splitters of ``nested`` parts need the groups."""
     _check_no_hidden_stopping(model)
     keywords = {name: key for name in values if (key := _keyword(model, name))}
-    splitting = [part for part in _route(model) if _makes_folds(part)]
-    for part in splitting if GROUPS in keywords else []:
-        _group_the_folds(part)
+    keywords |= {GROUPS: _BY_ROUTING} if nested else {}
     routed = any(_BY_ROUTING in keyword for keyword in keywords.values())
     with config_context(enable_metadata_routing=routed):
         if routed:
             keywords = {name: name for name in keywords if _request(model, name)}
-        for part in splitting if routed and GROUPS in values else []:
-            _check_gets_groups(part)
+        for part in nested:
+            if GROUPS not in keywords or not _consumes(part, GROUPS):
+                raise unreachable(part)
+        for part in _route(model) if routed and GROUPS in keywords else []:
+            # scikit-learn's stacks would pass the groups to their final estimator too.
+            if hasattr(part, "final_estimator") and _consumes(part, GROUPS):
+                raise unreachable(part)
         model.fit(X, y, **{key: values[name] for name, key in keywords.items()}, **more)
 
 
@@ -106,28 +111,32 @@ def _keyword(estimator: Estimator, name: str) -> str | None:
     """Name the argument of ``fit`` that carries ``name``; None if it is not wanted."""
     if isinstance(estimator, Pipeline):
         step, last = estimator.steps[-1]
-        inner = _keyword(last, name) if hasattr(last, "fit") else None
-        if inner and (odd := [s for s in estimator if hasattr(s, "fit_resample")]):
+        of_last = _keyword(last, name) if hasattr(last, "fit") else None
+        if of_last and (odd := [s for s in estimator if hasattr(s, "fit_resample")]):
             raise TypeError(
                 f"{type(odd[0]).__name__} resamples the rows, so {name} would not "
                 "match them. Drop that step, and use class_weight or sample_weight."
             )
-        return inner and f"{step}__{inner}"
+        return of_last and f"{step}__{of_last}"
     if isinstance(estimator, FrozenEstimator):
         return name if name == WEIGHTS else None
     if name == WEIGHTS:
         return _weight_keyword(estimator)
     if has_fit_parameter(estimator, name):
         return name
-    if name == GROUPS:
-        return _group_keyword(estimator)
-    # Our own arguments, sources and ordered, pass only through these two wrappers.
-    hands_on = is_search(estimator) or isinstance(estimator, TransformedTargetRegressor)
-    return _keyword(learners_in(estimator)[0], name) if hands_on else None
+    inner = [key for each in _learners(estimator) if (key := _keyword(each, name))]
+    if inner and isinstance(estimator, TransformedTargetRegressor):
+        return inner[0]
+    if inner and name == GROUPS:
+        return _BY_ROUTING  # a search would keep a plain keyword for its own folds
+    # Our own arguments, sources and ordered, pass through no other wrapper.
+    return inner[0] if inner and is_search(estimator) else None
 
 
 def _weight_keyword(estimator: Estimator) -> str:
     check_booster(estimator, weighted=True)
+    scoring = getattr(estimator, "scoring", None) if is_search(estimator) else None
+    check_scoring_takes_weights(scoring)
     is_ensemble = hasattr(estimator, "estimators")
     routing_on = get_config()["enable_metadata_routing"]
     if is_ensemble and routing_on and _consumes(estimator, WEIGHTS):
@@ -147,44 +156,11 @@ def _weight_keyword(estimator: Estimator) -> str:
     # These know the weights by one name, and a search scores without any other.
     by_one_name = isinstance(estimator, CalibratedClassifierCV) or is_search(estimator)
     renamed = (is_ensemble or by_one_name) and {*inner} - {WEIGHTS}
-    if isinstance(estimator, _ROUTING_ONLY) or renamed:
+    # Without routing, a search fails on a dict of scorers that holds a function.
+    if isinstance(estimator, _ROUTING_ONLY) or renamed or isinstance(scoring, dict):
         _check_routable(estimator)
         return _BY_ROUTING
     return inner[0] if inner and not explicit else WEIGHTS
-
-
-def _group_keyword(estimator: Estimator) -> str | None:
-    inner = [key for each in _learners(estimator) if (key := _keyword(each, GROUPS))]
-    if inner and isinstance(estimator, TransformedTargetRegressor):
-        return inner[0]
-    if is_search(estimator) and not inner:
-        return GROUPS
-    return _BY_ROUTING if inner or _makes_folds(estimator) else None
-
-
-def _makes_folds(estimator: Estimator) -> bool:
-    """Tell whether it has folds of its own, and no argument for their groups."""
-    cv = getattr(estimator, "__dict__", {}).get("cv", "prefit")
-    return not (isinstance(cv, str) or has_fit_parameter(estimator, GROUPS))
-
-
-def _group_the_folds(part: Estimator) -> None:
-    """Let a number of folds, or plain K-fold, mean grouped folds."""
-    is_plain = isinstance(part.cv, KFold | StratifiedKFold)
-    n_folds = part.cv.n_splits if is_plain else part.cv
-    if n_folds is None or isinstance(n_folds, Integral):
-        classify = tags_of(part).estimator_type == "classifier"
-        part.cv = (StratifiedGroupKFold if classify else GroupKFold)(n_folds or 5)
-
-
-def _check_gets_groups(part: Estimator) -> None:
-    grouped = isinstance(part.cv, GroupKFold | StratifiedGroupKFold)
-    if grouped and not _consumes(part, GROUPS):
-        raise TypeError(
-            f"{type(part).__name__} makes folds of its own, which groups cannot reach, "
-            "so rows of one group would sit on both sides. Use a plain learner "
-            "inside a search, or for a stack StackedERMRegressor."
-        )
 
 
 def _consumes(estimator: Estimator, name: str) -> bool:
@@ -200,14 +176,9 @@ def _route(estimator: Estimator) -> Iterator[Estimator]:
     """Go down to the learners, or to one that takes groups and so does the rest."""
     yield estimator
     if not has_fit_parameter(estimator, GROUPS):
-        tried = [each for each in _candidates(estimator) if hasattr(each, "predict")]
+        tried = [each for each in candidates_of(estimator) if hasattr(each, "predict")]
         for learner in _learners(estimator) + tried:
             yield from _route(learner)
-
-
-def _candidates(estimator: Estimator) -> list[Estimator]:
-    """Return the estimators that a search has among the values in its grid."""
-    return [value for _, value in grid_values(estimator) if hasattr(value, "fit")]
 
 
 def _check_routable(wrapper: Estimator) -> None:
@@ -232,7 +203,7 @@ def _request(estimator: Estimator, name: str) -> bool:
             part.scoring = requesting_weights(part.scoring)
     for part in route:
         steps = [step for _, step in getattr(part, "steps", [])[:-1]]
-        for step in steps + _candidates(part):
+        for step in steps + candidates_of(part):
             nested = step.get_params().values() if hasattr(step, "fit") else []
             for other in (step, *nested):
                 if not any(other is each for each in route):

@@ -1,11 +1,14 @@
 """Scorers that get sample weights, with metadata routing on or off."""
 
+import contextlib
 import inspect
 from collections.abc import Callable
 from typing import Any, Self
 
+import numpy as np
 from sklearn import config_context
 from sklearn.metrics import get_scorer
+from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.metadata_routing import MetadataRequest
 
 from werm._inputs.types import Estimator, Table
@@ -28,10 +31,6 @@ class WeightedScorer:
         request.score.add_request(param="sample_weight", alias=self._request)
         return request
 
-    def _accept_sample_weight(self) -> bool:
-        # scikit-learn asks this of each of several scorers, with no fallback.
-        return True
-
 
 class _Unrouted(WeightedScorer):
     """Hand the weights straight to a plain function, or to the model's own score."""
@@ -53,8 +52,7 @@ def requesting_weights(scoring: Any) -> Any:
     if isinstance(scoring, dict):
         return {name: requesting_weights(each) for name, each in scoring.items()}
     scorer = get_scorer(scoring)
-    if scorer is not None:
-        check_scores_weights(scorer, scoring)
+    check_scoring_takes_weights(scoring)
     if not hasattr(scorer, "set_score_request"):
         scorer = _Unrouted(scorer)
     return scorer.set_score_request(sample_weight=True)
@@ -66,16 +64,35 @@ def weighted_score(
     if weights is None:
         return float(scorer(model, X, y))
     # scikit-learn's metric scorers are to take weights only as routed metadata.
-    is_metric = isinstance(scorer, type(get_scorer("r2")))
-    with config_context(enable_metadata_routing=is_metric):
+    with config_context(enable_metadata_routing=_is_metric(scorer)):
         return float(scorer(model, X, y, sample_weight=weights))
+
+
+def check_scoring_takes_weights(scoring: Any) -> None:
+    if isinstance(scoring, list | tuple | set | dict):
+        for each in scoring.values() if isinstance(scoring, dict) else scoring:
+            check_scoring_takes_weights(each)
+    elif scoring is not None:
+        check_scores_weights(get_scorer(scoring), scoring)
 
 
 def check_scores_weights(scorer: Callable[..., float], scoring: Any) -> None:
     try:
         inspect.signature(scorer).bind(None, None, None, sample_weight=None)
-    except TypeError:
-        raise TypeError(
-            f"scoring={scoring!r} does not accept sample_weight, so it would score "
-            "weighted rows equally. Give it that argument."
-        ) from None
+        if _is_metric(scorer):
+            # Its signature hides that of the metric inside, so it scores two toy rows.
+            X = [[1], [2]]
+            toy = DecisionTreeClassifier(random_state=0).fit(X, [1, 2])
+            with contextlib.suppress(ValueError, AttributeError):
+                weighted_score(scorer, toy, X, np.array([1, 2]), np.ones(2))
+    except TypeError as error:
+        if "sample_weight" in str(error):
+            raise TypeError(
+                f"scoring={scoring!r} does not accept sample_weight, so it would score "
+                "weighted rows equally. Use a metric that has that argument."
+            ) from None
+
+
+def _is_metric(scorer: Any) -> bool:
+    """Tell whether ``make_scorer`` made it."""
+    return isinstance(scorer, type(get_scorer("r2")))

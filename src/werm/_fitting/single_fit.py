@@ -13,18 +13,24 @@ from sklearn.utils.validation import has_fit_parameter
 from werm._fitting.boosters import (
     fit_booster,
     is_set_to_stop,
-    library_of,
+    let_searches_score_weights,
+    prepare_for,
     validation_weights,
 )
-from werm._fitting.estimators import features_for, learners_in
+from werm._fitting.estimators import boosters_in, features_for, learners_in, library_of
+from werm._fitting.first_step import is_readable
+from werm._fitting.inner_folds import (
+    AUTO_STOPPING_ROWS,
+    check_no_random_stopping,
+    grouped_folds,
+)
 from werm._fitting.routing import fit_routed
 from werm._inputs.sample import Sample
-from werm._inputs.tables import copy_of
+from werm._inputs.tables import ReadTable, copy_of
 from werm._inputs.types import Estimator
+from werm.tables._reader import read_table
 
 _HIST_BOOSTERS = HistGradientBoostingClassifier | HistGradientBoostingRegressor
-# Beyond this many rows, scikit-learn's early_stopping="auto" means True.
-_AUTO_STOPPING_ROWS = 10_000
 
 
 def last_step(estimator: Estimator) -> Estimator:
@@ -39,7 +45,7 @@ def stops_early(estimator: Estimator, n_rows: int) -> bool:
     if library_of(learner):
         return is_set_to_stop(learner)
     setting = getattr(learner, "early_stopping", True)
-    is_on = n_rows > _AUTO_STOPPING_ROWS if setting == "auto" else bool(setting)
+    is_on = n_rows > AUTO_STOPPING_ROWS if setting == "auto" else bool(setting)
     return is_on and all(has_fit_parameter(learner, k) for k in ("X_val", "y_val"))
 
 
@@ -63,7 +69,35 @@ def fit_once(
     stops = validation is not None and stops_early(estimator, sample.n_rows)
     validation = validation.scorable_by(sample) if validation and stops else None
     model = clone(estimator)
-    if type(model) is Pipeline and (stops or n_trees or library_of(last_step(model))):
+    if not (boosters := boosters_in(model)):
+        return _fit(model, sample, validation, n_trees)
+    let_searches_score_weights(model)
+    # Outside boosters take numbers as they are, and any other table through a step.
+    table = _read(sample)
+    is_plain = table is None or table.reader is None or table.reader.is_plain
+    step = None if table is None or is_plain else prepare_for(boosters, table)
+
+    def for_boosters(rows: Sample, table: ReadTable | None) -> Sample:
+        X = features_for(step or model, rows.X, table)
+        return replace(rows, X=step.transform(X) if step else X, table=None)
+
+    validation = validation and for_boosters(validation, validation.table)
+    fitted = _fit(model, for_boosters(sample, table), validation, n_trees)
+    return Pipeline([("categories", step), ("booster", fitted)]) if step else fitted
+
+
+def _read(sample: Sample) -> ReadTable | None:
+    if sample.table is not None:
+        return sample.table
+    return read_table(sample.X) if is_readable(sample.X) else None
+
+
+def _fit(
+    model: Estimator, sample: Sample, validation: Sample | None, n_trees: int | None
+) -> Estimator:
+    """Fit a fresh clone in place."""
+    stops = validation is not None or n_trees
+    if type(model) is Pipeline and (stops or boosters_in(last_step(model))):
         return _fit_pipeline(model, sample, validation, n_trees)
     if library_of(model):
         return fit_booster(model, sample, validation, n_trees)
@@ -82,10 +116,13 @@ def fit_once(
         weights = validation_weights(model, sample.y, validation)
         if weights is not None and has_fit_parameter(model, "sample_weight_val"):
             more["sample_weight_val"] = weights
-    if learners_in(model) or not all(has_fit_parameter(model, k) for k in values):
-        fit_routed(model, X, y, values, **more)
     else:
-        model.fit(X, y, **values, **more)
+        check_no_random_stopping(model, sample)
+    with grouped_folds(model, sample) as nested:
+        if learners_in(model) or not all(has_fit_parameter(model, k) for k in values):
+            fit_routed(model, X, y, values, nested, **more)
+        else:
+            model.fit(X, y, **values, **more)
     return model
 
 
@@ -101,5 +138,7 @@ def _fit_pipeline(
         if validation is not None:
             X = head.transform(copy_of(validation.X))
             validation = replace(validation, X=X, table=None)
-    fitted = fit_once(learner, sample, validation, n_trees)
+    # With no step that changes X, boosters have already been given their table.
+    fit = _fit if boosters_in(pipeline) else fit_once
+    fitted = fit(learner, sample, validation, n_trees)
     return pipeline.set_params(steps=[*head.steps, (name, fitted)])

@@ -12,6 +12,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
 from werm._inputs.bins import weighted_quantile
+from werm._inputs.levels import Levels
 from werm._inputs.tables import ReadTable, as_table, take_rows
 from werm._inputs.types import Array, ArrayLike, Table
 from werm._inputs.warning import warn
@@ -262,7 +263,9 @@ def source_codes(sources: Any, n_rows: int) -> tuple[Array, Array]:
             f"sources must have one value for each of the {n_rows} rows, such as "
             f"table['annotator']; got shape {values.shape}."
         )
-    return pd.factorize(values.ravel(), use_na_sentinel=False)
+    codes, names = pd.factorize(values.ravel(), use_na_sentinel=False)
+    places, _ = pd.factorize(Levels(names).places(names), use_na_sentinel=False)
+    return places[codes], names[np.unique(places, return_index=True)[1]]
 
 
 def check_sample_weight(sample_weight: ArrayLike | None, n_rows: int) -> Array:

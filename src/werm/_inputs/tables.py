@@ -25,12 +25,21 @@ class ReadTable:
     reader: Any = None
     #: The names that the user's table had, if any.
     columns: list[Any] | None = None
+    #: The table as the user gave it, if it came from one.
+    source: Table = None
     #: The rows of a part, such as a fold. They are copied only while ``codes`` is used.
     rows: Array | None = None
 
     @property
     def codes(self) -> Array:
         return self.all_codes if self.rows is None else self.all_codes[self.rows]
+
+    @property
+    def as_given(self) -> Table:
+        """These rows, for a learner that does not take a read table."""
+        if self.source is None:
+            return self.codes
+        return self.source if self.rows is None else take_rows(self.source, self.rows)
 
     @property
     def shape(self) -> tuple[int, ...]:

@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 
 from werm._fitting.cross_fit import OutOfFold
-from werm._fitting.estimators import output, takes_read_table
+from werm._fitting.estimators import output
 from werm._fitting.parallel import Steps
 from werm._fitting.rollback import all_or_nothing
 from werm._inputs.arguments import check_count, draw_seed
@@ -141,8 +141,7 @@ class BlendedERMRegressor(RegressionTrainer):
         clip = clip_for(weight_model, self.clip)
 
         # 1. Check the sample, and read its table.
-        parse_text = takes_read_table(learner) or takes_read_table(weight_model)
-        sample = checked_sample(data, "numbers", parse_text)
+        sample = checked_sample(data, "numbers", [learner, weight_model])
         # 2. Make the folds.
         sample, plan = plan_folds("cross", self.cv, weight_model, sample, seed)
         self._limits = sign_limits(sample.y, sample.ordered)

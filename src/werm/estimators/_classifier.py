@@ -2,11 +2,12 @@
 
 from typing import Any, Self
 
+import numpy as np
 from sklearn.base import ClassifierMixin
 from sklearn.utils.metaestimators import available_if
 
 from werm._fitting.cross_fit import as_weights, fit_clone
-from werm._fitting.estimators import inner_has, output, takes_read_table
+from werm._fitting.estimators import inner_has, output
 from werm._fitting.parallel import Steps
 from werm._fitting.rollback import all_or_nothing
 from werm._fitting.serving import cross_fit_and_refit
@@ -16,7 +17,9 @@ from werm._inputs.tables import predict_table
 from werm._inputs.types import Array, ArrayLike, Estimator, Seed, Table
 from werm.estimators._base import Trainer
 from werm.estimators._fold_plan import plan_folds
+from werm.estimators._guard import learn_guard_of_classes
 from werm.estimators._parts import checked_parts, checked_sample
+from werm.tables._reader import read_table
 from werm.weights._sources import weigh_sources
 
 
@@ -57,6 +60,9 @@ class WeightedERMClassifier(ClassifierMixin, Trainer):
         The plain fit on all rows, with the user's ``sample_weight`` only.
     weight_model_ : estimator
         The fitted weight model behind ``score_samples``.
+    guard_ : :class:`~werm.estimators.Guard` or None
+        Says which column holds a new category. It is None if X has no categories, and
+        for a :class:`KnownWeight`.
     sample_weight_ : ndarray of shape (n_samples,)
         The training weights. Their total is that of the user's weights, or n.
     effective_sample_size_ : float
@@ -118,8 +124,7 @@ class WeightedERMClassifier(ClassifierMixin, Trainer):
         learner, weight_model = checked_parts(self, data, seed)
 
         # 1. Check the sample, and read its table.
-        parse_text = takes_read_table(learner) or takes_read_table(weight_model)
-        sample = checked_sample(data, "labels", parse_text)
+        sample = checked_sample(data, "labels", [learner, weight_model])
         # 2. Make the folds.
         sample, plan = plan_folds(self.weight_fit, self.cv, weight_model, sample, seed)
         by_source = weigh_sources(learner, sample, plan.of_cv, steps)
@@ -133,6 +138,8 @@ class WeightedERMClassifier(ClassifierMixin, Trainer):
         training = plan.weighted(by_source.beside(weights, None), weights, None)
         self.erm_estimator_ = fit_clone(learner, sample)
         self.estimator_ = fit_clone(learner, training)
+        # 5. Learn how far the confidence must fall for a new category.
+        self.guard_ = learn_guard_of_classes(weight_model, sample, seed)
 
         self.weight_model_ = learned.models[0]
         self.classes_ = self.estimator_.classes_
@@ -140,9 +147,20 @@ class WeightedERMClassifier(ClassifierMixin, Trainer):
         return self
 
     def score_samples(self, X: Table) -> Array:
-        """Return the confidence in each row: its learned weight."""
+        """Return the confidence in each row: its learned weight.
+
+        It falls for a new category in a column that matters, to 0 if that column moves
+        a class's chance by a standard deviation of a quarter.
+        """
         X = predict_table(self, X)
-        return check_weights(output(self.weight_model_, X), X.shape[0])
+        table = read_table(X, self._reader) if self.guard_ else None
+        weights = check_weights(output(self.weight_model_, X, table=table), X.shape[0])
+        if self.guard_ is None:
+            return weights
+        # Two standard deviations off a chance are four off a margin.
+        return weights * (1 - 4 * np.sqrt(self.guard_.added_variance(table))).clip(
+            min=0
+        )
 
     def predict(self, X: Table) -> Array:
         """Predict labels with the weighted fit."""

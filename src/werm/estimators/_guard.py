@@ -19,6 +19,7 @@ _FARTHEST = 1e6
 # Each time a column has had this many gaps in training, the charge for a gap halves,
 # since the weight model learns what gaps cost.
 _GAPS_TO_LEARN = 10
+_MOST_CLASSES = 10
 
 
 @dataclass(frozen=True)
@@ -48,13 +49,14 @@ class _Novelty:
 class Guard:
     """What a trainer adds to the variance of a row that is unlike its training rows.
 
-    A regression trainer makes its own, and keeps it as ``guard_``. Each column adds the
+    A trainer makes its own, and keeps it as ``guard_``. Each column adds the
     variance that it explains, times how new the row's value in it is.
 
     A missing value or a new category is replaced by a usual value, which loses all that
     the column explains. Beyond the training range a fit may stay flat while y goes on,
     which loses that much times the squared distance in standard deviations. A value
-    inside the range adds nothing, and nor does a column that y ignores.
+    inside the range adds nothing, and nor does a column that y ignores. A classifier's
+    guard watches categories only, and its variances are those of a class's chance.
 
     Attributes
     ----------
@@ -131,6 +133,25 @@ def learn_guard(
     if sample.ordered:
         codes = sample.table.codes
         novelty = _eased_by_forward_folds(novelty, explained, codes, residuals, folds)
+    return Guard(sample, explained, novelty)
+
+
+def learn_guard_of_classes(model: Estimator, sample: Sample, seed: int) -> Guard | None:
+    """Learn a guard against new categories. Its variances are of a class's chance.
+
+    A class's chance may well stay flat beyond the range of a number, so those are free.
+    """
+    table = sample.table
+    if table is None or is_known(model) or not table.is_category.any():
+        return None
+    common = pd.Series(sample.y).value_counts().index[:_MOST_CLASSES].to_numpy()
+    if len(common) < 2:
+        return None
+    targets = 1.0 * (sample.y[:, np.newaxis] == common)
+    units = None if sample.ordered else sample.fold_units
+    # What one class gains another loses, so the sum over classes counts it twice.
+    explained = explained_variance(table, targets, units, seed) / 2
+    novelty = _learn_novelty(table, np.flatnonzero(explained * table.is_category))
     return Guard(sample, explained, novelty)
 
 

@@ -21,8 +21,8 @@ from werm.weights._contract import check_weight_model
 Data = tuple[Any, Any, Any, Any, Any]
 
 
-def checked_sample(data: Data, target: str, parse_text: bool) -> Sample:
-    sample = check_sample(*data, target=target, parse_text=parse_text)
+def checked_sample(data: Data, target: str, learners: list[Estimator]) -> Sample:
+    sample = check_sample(*data, target=target, learners=learners)
     if target == "numbers":
         warn_of_outliers(sample.y - np.median(sample.y), "values of y", sample)
     return sample

@@ -2,7 +2,7 @@
 
 from typing import Any, Self
 
-from werm._fitting.estimators import output, takes_read_table
+from werm._fitting.estimators import output
 from werm._fitting.parallel import Steps
 from werm._fitting.rollback import all_or_nothing
 from werm._inputs.arguments import check_count, draw_seed
@@ -169,8 +169,7 @@ class WeightedERMRegressor(RegressionTrainer):
         n_rounds = self.n_iter if is_learned(weight_model) else 1
 
         # 1. Check the sample, and read its table.
-        parse_text = takes_read_table(learner) or takes_read_table(weight_model)
-        sample = checked_sample(data, "numbers", parse_text)
+        sample = checked_sample(data, "numbers", [learner, weight_model])
         # 2. Make the folds.
         sample, plan = plan_folds(self.weight_fit, self.cv, weight_model, sample, seed)
         n_steps = 2 * n_rounds + 3 + (sources is not None)

@@ -11,7 +11,7 @@ from sklearn.base import is_classifier
 
 from werm._fitting.cross_fit import cross_fit
 from werm._fitting.declared_loss import variance_powers
-from werm._fitting.estimators import is_search, takes_read_table
+from werm._fitting.estimators import is_search
 from werm._fitting.first_step import check_sample
 from werm._fitting.folds import check_refittable, hides_forward_folds, split_sample
 from werm._fitting.losses import (
@@ -152,7 +152,7 @@ def compare(
     seed = draw_seed(random_state)
     target = "labels" if classify else "numbers"
     data = X, y, sample_weight, groups, sources
-    given = check_sample(*data, target=target, parse_text=takes_read_table(estimator))
+    given = check_sample(*data, target=target, learners=[estimator])
     sample, folds = split_sample(cv, given, seed)
     check_refittable(estimator)
     if hides_forward_folds(estimator, folds):

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Sequence
+from dataclasses import replace
 from importlib.util import find_spec
 from typing import Any, Self
 
@@ -15,9 +16,9 @@ from threadpoolctl import ThreadpoolController
 
 from werm._fitting.rollback import all_or_nothing
 from werm._inputs.arguments import check_choice, check_count, check_number
-from werm._inputs.sample import sign_limits
+from werm._inputs.sample import Sample, sign_limits
 from werm._inputs.types import Array, ArrayLike, Seed
-from werm.learners._inputs import fit_arrays, predict_array
+from werm.learners._inputs import fit_sample, predict_array
 
 _RIDGE_PER_ROW = np.logspace(-7, 1, 9)
 _ROWS_PER_CHUNK = 1024
@@ -52,9 +53,7 @@ class _MLP(BaseEstimator):
         self.device = device
         self.random_state = random_state
 
-    def _train(
-        self, X: Array, y: Array, weights: Array, n_outputs: int, loss: str
-    ) -> None:
+    def _train(self, sample: Sample, n_outputs: int, loss: str) -> None:
         self._check_settings()
         if find_spec("torch") is None:
             raise ImportError(
@@ -64,9 +63,10 @@ class _MLP(BaseEstimator):
             )
         from werm.learners._training import train
 
+        X = sample.X
         self._scaler = StandardScaler().set_output(transform="default").fit(X)
         widths = [X.shape[1], *self.hidden_layer_sizes, n_outputs]
-        layers = train(self, self._scaler.transform(X), y, weights, widths, loss)
+        layers = train(self, replace(sample, X=self._scaler.transform(X)), widths, loss)
         self.coefs_ = layers[::2]
         self.intercepts_ = layers[1::2]
 
@@ -148,7 +148,8 @@ class TorchMLPRegressor(RegressorMixin, _MLP):
         0 for "sgd", and for "adam" ``400 / n_samples``, kept between 0.2 and 1.5.
     validation_fraction : float in [0, 1), default=0.1
         Share of rows, at most 1,000, held out to choose which step's network to
-        keep. With 500 or more, the last step wins unless it is clearly worse.
+        keep. With 500 or more, the last step wins unless it is clearly worse. They are
+        whole ``groups`` if ``fit`` gets those, and the latest rows if ``ordered``.
     device : str, default="cpu"
         The torch device to train on, such as "cuda".
     random_state : int, Generator or RandomState, default=None
@@ -213,13 +214,17 @@ class TorchMLPRegressor(RegressorMixin, _MLP):
         X: ArrayLike,
         y: ArrayLike,
         sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
         *,
         ordered: bool = False,
     ) -> Self:
         """Minimise the weighted mean loss. An ``ordered`` series may cross 0."""
         check_choice(self.loss, "loss", ["squared_error", "gamma", "pinball"])
         check_number(self.quantile, "quantile", 0, 1)
-        matrix, target, weights = fit_arrays(self, X, y, sample_weight)
+        sample = fit_sample(self, X, y, sample_weight, groups)
+        matrix = sample.X
+        target = sample.y
+        weights = sample.weights
         self._log_link = self.loss == "gamma"
         if self._log_link:
             if target.min() < 0 or not target.any():
@@ -229,7 +234,7 @@ class TorchMLPRegressor(RegressorMixin, _MLP):
         else:
             target = self._standardise_target(target, ordered)
 
-        self._train(matrix, target, weights, 1, self.loss)
+        self._train(replace(sample, y=target, ordered=ordered), 1, self.loss)
         if self.loss == "squared_error" and self.refit_last_layer:
             with _TURN, _BLAS.limit(limits=1):
                 self._solve_first_output(self._hidden(matrix), target, weights)
@@ -283,13 +288,17 @@ class GaussianMLP(RegressorMixin, _MLP):
         X: ArrayLike,
         y: ArrayLike,
         sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
         *,
         ordered: bool = False,
     ) -> Self:
         """Maximise the weighted Gaussian log-likelihood."""
-        matrix, target, weights = fit_arrays(self, X, y, sample_weight)
+        sample = fit_sample(self, X, y, sample_weight, groups)
+        matrix = sample.X
+        target = sample.y
+        weights = sample.weights
         target = self._standardise_target(target, ordered)
-        self._train(matrix, target, weights, 2, "gaussian")
+        self._train(replace(sample, y=target, ordered=ordered), 2, "gaussian")
         with _TURN, _BLAS.limit(limits=1):
             hidden = self._hidden(matrix)
             variance = _exp(hidden @ self.coefs_[-1][:, 1] + self.intercepts_[-1][1])
@@ -325,12 +334,22 @@ class TorchMLPClassifier(ClassifierMixin, _MLP):
 
     @all_or_nothing
     def fit(
-        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+        *,
+        ordered: bool = False,
     ) -> Self:
         """Minimise the weighted mean cross-entropy."""
-        matrix, labels, weights = fit_arrays(self, X, y, sample_weight)
-        self.classes_, codes = np.unique(labels, return_inverse=True)
-        self._train(matrix, codes, weights, len(self.classes_), "cross_entropy")
+        sample = fit_sample(self, X, y, sample_weight, groups)
+        self.classes_, codes = np.unique(sample.y, return_inverse=True)
+        self._train(
+            replace(sample, y=codes, ordered=ordered),
+            len(self.classes_),
+            "cross_entropy",
+        )
         return self
 
     def predict_proba(self, X: ArrayLike) -> Array:

@@ -15,6 +15,7 @@ from torch.nn import functional
 from torch.optim.lr_scheduler import ConstantLR, OneCycleLR
 
 from werm._inputs.arguments import make_rng
+from werm._inputs.sample import Sample
 from werm._inputs.types import Array, Estimator
 
 _STEPS_PER_CHECK = 10
@@ -40,9 +41,7 @@ def _row_losses(mlp: Estimator, loss: str, outputs: Tensor, y: Tensor) -> Tensor
     return error**2
 
 
-def train(
-    mlp: Estimator, X: Array, y: Array, weights: Array, widths: list[int], loss: str
-) -> list[Array]:
+def train(mlp: Estimator, sample: Sample, widths: list[int], loss: str) -> list[Array]:
     """Train by the MLP's parameters. Return each layer's matrix, and then its bias."""
     rng = make_rng(mlp.random_state)
     try:
@@ -58,11 +57,23 @@ def train(
             copy = np.array(values, dtype=np.float32, order="C")
             return torch.from_numpy(copy).to(mlp.device)
 
-        order = rng.permutation(len(y))
-        data = [tensor(part[order]) for part in (X, y, weights / weights.mean())]
+        order = _held_out_first(sample, rng)
+        parts = sample.X, sample.y, sample.weights / sample.weights.mean()
+        data = [tensor(part[order]) for part in parts]
         layers = [tensor(each).requires_grad_() for each in _initial(widths, rng)]
         best = _descend(mlp, layers, data, loss, rng)
     return [each.cpu().numpy().astype(np.float64) for each in best]
+
+
+def _held_out_first(sample: Sample, rng: Generator) -> Array:
+    """Order the rows so that the first few can judge a fit to the others."""
+    order = rng.permutation(sample.n_rows)
+    if sample.ordered:
+        return np.arange(sample.n_rows)[::-1]
+    if sample.groups is None:
+        return order
+    groups = np.unique(sample.groups, return_inverse=True)[1]
+    return np.argsort(rng.permutation(groups.max() + 1)[groups], kind="stable")
 
 
 @contextmanager

@@ -15,7 +15,12 @@ from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
 from werm._fitting.cross_fit import fit_clone
-from werm._fitting.estimators import check_clonable, inner_has, tags_of
+from werm._fitting.estimators import (
+    check_clonable,
+    inner_has,
+    learns_from_read_table,
+    tags_of,
+)
 from werm._fitting.first_step import check_sample
 from werm._fitting.folds import is_partition, split_sample
 from werm._fitting.parallel import map_over_data
@@ -266,7 +271,10 @@ class VFoldSearchCV(MetaEstimatorMixin, BaseEstimator):
         """Check the data once, so that its faults are not blamed on the candidates."""
         kind = tags_of(self.estimator).estimator_type or fitted_on(self.estimator)
         target = None if np.asarray(data[1]).shape[1:] > (1,) else _TARGETS.get(kind)
-        sample = check_sample(*data, target=target)
+        # The table is read once for all folds, unless a candidate has its own way.
+        read_once = all(map(learns_from_read_table, candidates))
+        learners = candidates if read_once else []
+        sample = check_sample(*data, target=target, learners=learners)
         seed = draw_seed(self.random_state)
         sample, folds = split_sample(self.cv, sample, seed, any_kind=True)
         if sample.sources is not None and not all(map(takes_sources, candidates)):
@@ -274,8 +282,7 @@ class VFoldSearchCV(MetaEstimatorMixin, BaseEstimator):
                 "Only a trainer takes sources. Wrap the learner in one, or pass the "
                 "result of weights_by_source as sample_weight."
             )
-        # Each candidate gets the table as it came, and reads it in its own way.
-        sample = replace(sample, table=None)
+        sample = sample if read_once else replace(sample, table=None)
         if sample.sample_weight is not None:
             for candidate in candidates:
                 check_takes_weights(candidate)

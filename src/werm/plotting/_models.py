@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
+from sklearn.base import is_classifier
 from sklearn.utils.validation import check_is_fitted
 
 from werm._fitting.losses import prediction_losses
@@ -77,7 +78,9 @@ def plot_variance_calibration(
     werm.InverseVariance : The weight model that predicts the variance.
     """
     check_count(n_bins, "n_bins")
-    _require(model, "guard_", "a werm regression trainer")
+    _require(model, "erm_estimator_", "a werm trainer")
+    if is_classifier(model):
+        raise TypeError(f"This plot needs a regressor; got {type(model).__name__}.")
     prediction, std = model.predict(X, return_std=True)
     predicted = pd.Series(std**2)
     errors = pd.Series(prediction_losses("squared_error", y, prediction))

@@ -15,7 +15,6 @@ from werm._fitting.estimators import (
     is_estimator,
     output,
     tags_of,
-    takes_read_table,
 )
 from werm._fitting.first_step import check_sample
 from werm._fitting.folds import check_refittable
@@ -166,10 +165,10 @@ class ConformalRegressor(RegressorMixin, MetaEstimatorMixin, BaseEstimator):
         self._check_settings()
         frozen = isinstance(self.estimator, FrozenEstimator)
         level = self.level
-        parse_text = not frozen and takes_read_table(self.estimator)
+        learners = [] if frozen else [self.estimator]
         seed = draw_seed(0 if self.random_state is None else self.random_state)
         data = X, y, sample_weight, groups, sources
-        sample = check_sample(*data, target="numbers", parse_text=parse_text)
+        sample = check_sample(*data, target="numbers", learners=learners)
         folds: list[Fold] = []
         if frozen:
             sample = self._frozen_sample(sample)

@@ -1,317 +1,246 @@
-"""What a column holds, whatever type it is stored as. It is read rightly or refused."""
+"""Learning what a column holds. Text is numbers or times if pandas can read it all."""
 
+import calendar
 import re
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import infer_dtype
 
 from werm._inputs.types import Array
 from werm._inputs.warning import warn
-from werm.tables._text import (
-    DEFAULT_LOCALE,
-    SPAN,
-    Locale,
-    best_formats,
-    contradicts,
-    parse_numbers,
-    parse_times,
+from werm.tables._numbers import AMOUNT, THOUSANDS_POINT, Locale, parse_numbers
+from werm.tables._times import ISO, SPAN, candidate_formats, has_zone, is_date
+from werm.tables._types import (
+    DATES,
+    DURATIONS,
+    FEW,
+    GAP,
+    NEARLY_ALL,
+    NOTHING,
+    NUMBERS,
+    Categories,
+    Ordered,
+    Words,
+    matches,
+    stored,
 )
 
-# This many distinct values lose little by being categories.
-_FEW = 20
-# A column is of the kind of this share of its values, and the rest are slips.
-_NEARLY_ALL = 0.9
+#: The entry of ``formats`` that leaves a column's values as names.
+CATEGORY = "category"
+#: Beyond this, a float cannot tell whole numbers apart.
+LARGEST_EXACT = 2**53
+# Formats are guessed from a few words, and tried on more before they meet them all.
+_N_GUESSED = 8
+_N_EXAMPLES = 200
 # With digits in under this share of its distinct values, a column is a set of names.
 _MOST = 0.5
-
-NUMBERS = "numbers"
-DURATIONS = "durations"
-NOTHING = "nothing"
-_DATES = {False: "dates", True: "dates with a time zone"}
-_NUMERIC = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
-# Marks of a missing value, among them a spreadsheet's errors such as #DIV/0!.
-_GAP = r"(?i)^([-–—?.]*|#?n/?a( n/a)?|#[a-z/0]+[!?]|-?nan|null|<na>)$"
-_ZONE = r":\d\d.*(Z|UTC|GMT|[+-]\d\d(:?\d\d)?)$"
-_CURRENCY = (
-    r"([A-Z]{0,2}[$€£¥₹₩₽]|EUR|USD|GBP|CHF|JPY|CNY|INR|[AC][UA]D|[DNS][EKO]K|PLN|BRL"
-    r"|(Rs|Rp|[Kk]r|Fr|zł|Kč)\.?)"
-)
-# A number in any locale, with any sign, currency or common unit: -$1,200.50 or 12,5 kg.
-_AMOUNT = (
-    rf"^[-−+(<>~]?\s?{_CURRENCY}?\s?-?\d+((,\d\d)*[,.'’\s]\d{{3}})*([.,]\d+[kKM]?)?"
-    rf"\s?({_CURRENCY}|[-+%]|[kcm][gml]|lbs?)?\)?$"
-)
-# One capital after a number, as in 136A, marks an id, unless it is the K of 15K.
-_UNIT = r"\d(?![A-JLN-Z]$)(\s?(?:°|[^\W\d_])[^\d\s]*)$"
-# What may stand among whole numbers, as 136A does, and among fractions, as 10.2.1 does.
-_ID = r"^([\w./#-]+|[A-Z\d ./-]+|\d+ [a-z])$"
-_VERSION = r"^([A-Za-z]|\d+\.\d+\.)\d"
-# The start of a whole date: 31/12/24, 2024-12-31, 31.12.2024, 31 Dec 2024, Dec 31, 2024
-_DATE = (
-    r"^(\d\d?/\d\d?/\d\d|[12]\d{3}[-/.]\d\d?[-/.]\d\d?|(\d\d?[-/.]\d\d?[-/.]"
-    r"|\d\d?\.?[- ][^\W\d]{3,9}\.?[- ]|[^\W\d]{3,9} \d\d?(\w\w)?, )(19|20)\d\d)(?!\d)"
-)
+# A name such as "shop 12" starts with a word, unless that is a month, as in Jun-22.
+_MONTHS = "|".join([*calendar.month_name[1:], *calendar.month_abbr[1:]])
+_NAME = rf"(?i)^(?!({_MONTHS})(\b|\d))[^\W\d]"
 
 
 @dataclass(frozen=True)
-class Ordered:
-    """Numbers, or times that are read as seconds."""
-
-    kind: str
-    locale: Locale = DEFAULT_LOCALE
-    time_format: str = "ISO8601"
-    #: The words that were missing values in fit.
-    gaps: frozenset[str] = frozenset()
-
-    def read(self, column: pd.Series) -> Array:
-        if self.kind == NOTHING:
-            return np.zeros(len(column))
-        kind, values = _stored(column) or self._from_text(column)
-        if kind != self.kind and not np.isnan(values).all():
-            raise _changed(column, self.kind, kind)
-        return values
-
-    def decode(self, values: Array) -> Any:
-        if self.kind in (NUMBERS, NOTHING):
-            return values if self.kind == NUMBERS else values * np.nan
-        dtype = "timedelta64[us]" if self.kind == DURATIONS else "datetime64[us]"
-        times = pd.Index(np.round(1e6 * values).astype(dtype))
-        return times.tz_localize("UTC") if self.kind == _DATES[True] else times
-
-    def parse(self, words: Array) -> tuple[str, Array]:
-        if self.kind == NUMBERS:
-            return NUMBERS, parse_numbers(words, self.locale)
-        times = parse_times(words, self.time_format)
-        return _seconds(times, zoned=any(_has(_ZONE, words[~np.isnat(times)][:1])))
-
-    def _from_text(self, column: pd.Series) -> tuple[str, Array]:
-        codes, words, counts = _words(column, self.locale)
-        kind, values = self.parse(words)
-        stray = np.isnan(values)
-        stray[stray] = [not (w in self.gaps or re.match(_GAP, w)) for w in words[stray]]
-        # An amount or a date in another spelling has a value that must not be lost.
-        valued = r"\d" if kind in _DATES.values() else f"{_AMOUNT}|{_UNIT}|{_DATE}"
-        if len(lost := words[stray][_has(valued, words[stray])]):
-            raise _unreadable(column, lost[0])
-        if counts[stray].sum() > max((1 - _NEARLY_ALL) * len(column), _FEW):
-            raise _changed(column, self.kind, f"text such as {words[stray][0]!r}")
-        _warn_of_strays(column, self.kind, words[stray], counts[stray])
-        return kind, np.append(values, np.nan)[codes]
+class Column:
+    type: Ordered | Categories
+    values: Array
+    #: A value with digits, if many such became categories.
+    unread: str | None = None
+    #: A value such as 1.908, if all are like it and their points may part thousands.
+    open_point: str | None = None
 
 
-class Categories:
-    def __init__(self, dtype: pd.CategoricalDtype) -> None:
-        self.dtype = dtype
-        self._levels = pd.Index(dtype.categories, dtype=object)
+def learn_column(
+    column: pd.Series, parse_text: bool, locale: Locale, time_format: str | None = None
+) -> Column:
+    is_category = len(getattr(column.dtype, "categories", ())) > 0
+    if time_format == CATEGORY or (is_category and not time_format):
+        return _as_categories(column)
+    typed = stored(column)
+    if typed and not (time_format and typed[0] == NUMBERS):
+        kind, values = typed
+        if np.isnan(values).all():
+            return Column(Ordered(NOTHING), np.zeros(len(values)))
+        is_long = kind == NUMBERS and np.fmax.reduce(np.abs(values)) > LARGEST_EXACT
+        if is_long and pd.Series(values).nunique() < column.nunique():
+            return _as_categories(column)  # long codes, which floats would merge
+        return Column(Ordered(kind, locale, SPAN if kind == DURATIONS else ISO), values)
+    if not parse_text:
+        return _as_categories(column)
 
-    def read(self, column: pd.Series) -> Array:
-        """Return each row's place among the levels. A new value is missing."""
-        levels = self._levels
-        if self.dtype.categories.equals(getattr(column.dtype, "categories", None)):
-            codes = column.array.codes
-            return np.where(codes < 0, np.nan, codes)
-        codes, values = _factorize(column)
-        # For one row, this is much faster than get_indexer.
-        found = (levels.get_loc(each) if each in levels else np.nan for each in values)
-        places = np.fromiter(found, np.float64, len(values))
-        new = np.isnan(places)
-        if new.any() and not infer_dtype(values) == levels.inferred_type == "string":
-            # Match 205 with "205": a file of new rows may hold only numeric codes.
-            known = {_meaning(level): place for place, level in enumerate(levels)}
-            sought = [(not text, says) for text, says in map(_meaning, values[new])]
-            places[new] = [known.get(key, np.nan) for key in sought]
-            all_words = all(text and isinstance(says, str) for text, says in known)
-            if all_words and np.isnan(places).all() and (stored := _stored(column)):
-                raise _changed(column, f"text such as {levels[0]!r}", stored[0])
-        return np.append(places, np.nan)[codes]
-
-    def decode(self, values: Array) -> Any:
-        places = np.fmax(values, -1).astype(np.intp)
-        return pd.Categorical.from_codes(places, dtype=self.dtype, validate=False)
-
-
-def learn_type(
-    column: pd.Series, parse_text: bool, locale: Locale
-) -> Ordered | Categories:
-    if len(getattr(column.dtype, "categories", ())):
-        return Categories(column.dtype)
-    if pd.isna(column.array).all():
-        return Ordered(NOTHING)
-    if stored := _stored(column):
-        return Ordered(stored[0], locale, SPAN if stored[0] == DURATIONS else "ISO8601")
-    if parse_text and (ordered := _learn_from_text(column, locale)):
-        return ordered
-    return Categories(pd.CategoricalDtype(sorted(_factorize(column)[1], key=str)))
+    words = Words.of(column, locale)
+    examples = _spread(words.distinct, _N_EXAMPLES)
+    examples = examples[~matches(GAP, examples)]
+    has_digits = matches(r"\d", examples)
+    if time_format:
+        told = _times(time_format, examples[has_digits], locale)
+        values = told.parse(words.distinct)
+        words.refuse(words.matching(r"\d", _unread(words, values)))
+        return _with_gaps(words, told, values)
+    if not has_digits.any() or has_digits.mean() < _MOST:
+        return _as_categories(column)
+    if learned := _from_text(words, examples[has_digits], locale):
+        return learned
+    repeat = len(words.distinct) <= len(column) / 2
+    are_names = repeat and matches(_NAME, examples).mean() >= NEARLY_ALL
+    if len(words.distinct) <= FEW or are_names:
+        return _as_categories(column)
+    # Among numbers, the value to show is the one that kept them from being read.
+    odd = words.matching(r"\d", np.isnan(parse_numbers(words.distinct, locale)))
+    return replace(_as_categories(column), unread=words.distinct[odd.argmax()])
 
 
-def _learn_from_text(column: pd.Series, locale: Locale) -> Ordered | None:
-    """Return how to read text as numbers or times, or None for categories."""
-    _, words, counts = _words(column, locale)
-    real = ~_has(_GAP, words)
-    words = words[real]
-    counts = counts[real]
-    numbers = parse_numbers(words, locale)
-    valued = ~np.isnan(numbers) | _has(r"\d", words)
-    if not valued.any() or valued.mean() < _MOST:
-        return None
-    if max(valued.mean(), np.average(valued, weights=counts)) < _NEARLY_ALL:
-        return None
-    if not np.isnan(numbers[valued]).any():
-        ordered = _learn_numbers(column, words[valued], numbers[valued], locale)
-    elif not (ordered := _learn_times(column, words[valued], locale)):
-        _refuse_amounts(column, words[valued], locale)
-    if ordered is None:
-        return None
-    _warn_of_strays(column, ordered.kind, words[~valued], counts[~valued])
-    return replace(ordered, gaps=frozenset(words[~valued]))
+def _as_categories(column: pd.Series) -> Column:
+    if pd.isna(column.array).all() and not len(getattr(column.dtype, "categories", ())):
+        return Column(Ordered(NOTHING), np.zeros(len(column)))
+    categories = Categories(column)
+    return Column(categories, categories.read(column))
 
 
-def _learn_numbers(
-    column: pd.Series, words: Array, numbers: Array, locale: Locale
-) -> Ordered | None:
-    """Keep a few codes apart that are one number, such as "1.1" and "1.10"."""
-    # 4 and 4.0 are no such pair, and nor are 0 and -0, whose bits differ.
-    spellings = [word.removesuffix(f"{locale.decimal}0") for word in words]
-    bits = pd.Series(numbers.view(np.int64), spellings)
-    bits = bits[~bits.index.duplicated()]
-    if len(twins := bits[bits.duplicated(keep=False)].sort_values().index):
-        if len(bits) <= _FEW:
-            return None
-        warn(
-            f"Column {column.name!r} is read as numbers, so {twins[0]!r} and "
-            f"{twins[1]!r} count as one value. If they are codes, make it a category."
-        )
-    return Ordered(NUMBERS, locale)
-
-
-def _learn_times(column: pd.Series, words: Array, locale: Locale) -> Ordered | None:
-    """Return how to read dates or clock times. Dates that nearly fit are an error."""
-    formats = best_formats(words, words[:: 1 + len(words) // _FEW], locale.dayfirst)
-    kind = NOTHING
-    unread = np.ones(len(words), dtype=bool)
-    if formats:
-        kind, times = Ordered(_DATES[False], locale, formats[0]).parse(words)
-        unread = np.isnan(times)
-    many = len(words) > _FEW
-    if kind == DURATIONS:
-        return Ordered(kind, locale, formats[0]) if many and not unread.any() else None
-    if unread.any():
-        if max(_has(_DATE, words).mean(), many * np.mean(~unread)) >= _NEARLY_ALL:
-            raise _unreadable(column, words[unread][0])
-        return None
-    if len(formats) > 1 or contradicts(formats[0], locale.dayfirst):
-        ways = " or, either way round, ".join(formats)
-        raise ValueError(
-            f"Column {column.name!r} has dates such as {words[0]!r} that read as "
-            f"{ways}, but dayfirst is {locale.dayfirst}. Give the order to "
-            "werm.tables.ColumnReader(dayfirst=...), or to to_datetime(format=...)."
-        )
-    return Ordered(kind, locale, formats[0])
-
-
-def _refuse_amounts(column: pd.Series, words: Array, locale: Locale) -> None:
-    """Raise if text is plainly amounts, and not ids such as 136A, or versions."""
-    has_thousands = locale.decimal == "," and _has(r"\d\.\d{3}", words).any()
-    if len(words) <= _FEW and not has_thousands:
-        return
-    unit = pd.Series(words, dtype=object).str.extract(_UNIT)[0].fillna("").mode()[0]
-    amounts = _has(_AMOUNT, [word.removesuffix(unit) for word in words])
-    if amounts.mean() < _NEARLY_ALL:
-        return
-    fractions = _has(r"[.,]\d", words).mean() >= _NEARLY_ALL
-    is_name = _has(_VERSION if fractions else _ID, words) & ~amounts
-    if len(lost := words[~is_name & np.isnan(parse_numbers(words, locale))]):
-        raise _unreadable(column, lost[0])
-
-
-def _stored(column: pd.Series) -> tuple[str, Array] | None:
-    """Return the kind and the floats of a column, unless it is text."""
-    if column.dtype.kind in "biuf":
-        plain = isinstance(column.dtype, np.dtype)  # which needs no search for gaps
-        gaps = {} if plain else {"na_value": np.nan}
-        return NUMBERS, column.to_numpy(np.float64, **gaps)
-    if column.dtype.kind in "mM":
-        zoned = isinstance(column.dtype, pd.DatetimeTZDtype)
-        return _seconds(column.to_numpy(column.dtype.base), zoned)
-    codes, values = _factorize(column)
-    held = infer_dtype(values)
-    if held in _NUMERIC:
-        kind = NUMBERS
-        floats = [float(each) for each in values]
-    elif held in ("date", "datetime", "datetime64", "period"):
-        dates = [pd.Timestamp(getattr(each, "start_time", each)) for each in values]
-        kind = _DATES[bool(dates[0].tz)]
-        floats = [each.timestamp() for each in dates]
-    elif held in ("timedelta", "timedelta64", "time"):
-        spans = pd.to_timedelta(list(map(str, values)) if held == "time" else values)
-        kind = DURATIONS
-        floats = spans.total_seconds()
+def _from_text(words: Words, examples: Array, locale: Locale) -> Column | None:
+    """Read numbers or times. Amounts or dates that nearly fit are an error."""
+    many = len(words.distinct) > FEW
+    is_number = ~np.isnan(parse_numbers(examples, locale))
+    if (is_number | matches(AMOUNT, examples)).mean() >= NEARLY_ALL:
+        kind = Ordered(NUMBERS, locale)
+        values = kind.parse(words.distinct)
+    elif times := _best_times(words, examples, locale):
+        kind, values = times
     else:
         return None
-    return kind, np.append(floats, np.nan)[codes]
+    unread = _unread(words, values)
+    lost = words.matching(r"\d", unread)
+    valued = ~np.isnan(values) | lost
+    share = valued.sum() / (valued | unread).sum()
+    share_of_rows = words.n_rows(valued) / words.n_rows(valued | unread)
+    if max(share, share_of_rows) < NEARLY_ALL or (kind.kind == DURATIONS and not many):
+        return None
+    if kind.kind == NUMBERS and (many or locale.decimal == ","):
+        words.refuse(words.matching(AMOUNT, lost))
+    if many and kind.kind in DATES.values():
+        words.refuse(lost)
+    if lost.any() or (kind.kind == NUMBERS and _are_codes(words, values, locale)):
+        return None
+    learned = _with_gaps(words, kind, values)
+    if kind.kind == NUMBERS and locale.is_unstated:
+        return _with_points_checked(learned, words, values, examples)
+    return learned
 
 
-def _seconds(times: Array, zoned: bool) -> tuple[str, Array]:
-    kind = DURATIONS if times.dtype.kind == "m" else _DATES[zoned]
-    return kind, (times - times.dtype.type(0, "s")) / np.timedelta64(1, "s")
+def _unread(words: Words, values: Array) -> Array:
+    return np.isnan(values) & ~words.matching(GAP, np.isnan(values))
 
 
-def _factorize(column: pd.Series) -> tuple[Array, Array]:
-    is_boxed = column.dtype == object  # its array is quicker to work on
-    try:
-        codes, values = pd.factorize(column.to_numpy() if is_boxed else column)
-    except TypeError:  # lists and the like, which only a user's own learner can use
-        codes, values = pd.factorize(column.map(str))
-    return codes, np.asarray(values, dtype=object)
+def _with_gaps(words: Words, kind: Ordered, values: Array) -> Column:
+    strays = _unread(words, values)
+    words.warn_of_strays(strays, kind.kind)
+    kind = replace(kind, gaps=frozenset(words.distinct[strays]))
+    return Column(kind, words.by_row(values))
 
 
-def _words(column: pd.Series, locale: Locale) -> tuple[Array, Array, Array]:
-    """Return each row's code, the distinct values as text, and their counts."""
-    codes, values = _factorize(column)
-    mark = locale.decimal
-    # A number that stands among text, as from a spreadsheet, gets the same mark.
-    words = [
-        each.strip() if isinstance(each, str) else str(each).replace(".", mark)
-        for each in values
+def _are_codes(words: Words, numbers: Array, locale: Locale) -> bool:
+    """Tell whether to keep apart codes that are one number, like "1.1" and "1.10"."""
+    # 4 and 4.0 are no such pair, and nor are 0 and -0, whose bits differ.
+    bits = pd.Series(numbers.view(np.int64), words.distinct)[~np.isnan(numbers)]
+    bits = bits[bits.duplicated(keep=False)]
+    bits = bits.rename(lambda word: word.removesuffix(f"{locale.decimal}0"))
+    bits = bits[~bits.index.duplicated()]
+    twins = bits[bits.duplicated(keep=False)].sort_values().index
+    if not len(twins):
+        return False
+    if len(numbers) <= FEW or np.fmax.reduce(np.abs(numbers)) > LARGEST_EXACT:
+        return True
+    warn(
+        f"Column {words.name!r} is read as numbers, so {twins[0]!r} and {twins[1]!r} "
+        "count as one value. If they are codes, make it a category."
+    )
+    return False
+
+
+def _with_points_checked(
+    learned: Column, words: Words, numbers: Array, examples: Array
+) -> Column:
+    """In much of the world, 1.908 is a whole number."""
+    whole_or_open = rf"^[-+]?\d+$|{THOUSANDS_POINT}"
+    read = words.distinct[~np.isnan(numbers)]
+    if (
+        not matches(whole_or_open, examples).all()
+        or not matches(whole_or_open, read).all()
+    ):
+        return learned
+    has_point = matches(r"\.", read)
+    if not has_point.any():
+        assert isinstance(learned.type, Ordered)
+        return replace(learned, type=replace(learned.type, is_point_open=True))
+    if has_point.all():  # a wrong guess would change only the column's units
+        return replace(learned, open_point=read[0])
+    raise ValueError(
+        f"Column {words.name!r} has {read[~has_point][0]!r} beside "
+        f"{read[has_point][0]!r}, and three digits after every point. If the points "
+        "part thousands, give werm.tables.ColumnReader decimal=',' and thousands='.'. "
+        "If they are decimal points, give it thousands=','."
+    )
+
+
+def _best_times(
+    words: Words, examples: Array, locale: Locale
+) -> tuple[Ordered, Array] | None:
+    """Return the format that reads the most words. A tie is an error, not a guess."""
+    formats = candidate_formats(_spread(examples, _N_GUESSED))
+    kinds = [_times(each, examples, locale) for each in formats]
+    fits = [~np.isnan(kind.parse(examples)) for kind in kinds]
+    # Years of two digits prove little, so those formats must read the examples alone.
+    proven = [
+        f for f, each in zip(fits, formats, strict=True) if re.search("%Y|ISO", each)
     ]
-    return codes, np.array(words, object), np.bincount(codes + 1)[1:]
-
-
-def _has(pattern: str, words: Any) -> Array:
-    return np.fromiter(map(bool, map(re.compile(pattern).search, words)), bool)
-
-
-def _meaning(value: Any) -> tuple[bool, Any]:
-    """Return whether a value is text, and what it says."""
-    try:
-        return isinstance(value, str), float(str(value))
-    except ValueError:
-        return isinstance(value, str), str(value)
-
-
-def _warn_of_strays(column: pd.Series, kind: str, words: Array, counts: Array) -> None:
-    if len(words):
-        warn(
-            f"Column {column.name!r} is read as {kind}, but {counts.sum()} of its "
-            f"{len(column)} values are text such as {words[0]!r}. They are treated as "
-            "missing. Correct them, or make the column a category."
+    shares = [each.mean() for each in fits]
+    if max([0, *shares, np.any(proven, axis=0).mean()]) < NEARLY_ALL:
+        return None
+    kinds = [
+        kind for kind, share in zip(kinds, shares, strict=True) if share == max(shares)
+    ]
+    usual = [kind for kind in kinds if not kind.time_format.startswith("%y")]
+    if 0 < len(usual) < len(kinds) and not _may_be_year_first(usual[0], examples):
+        kinds = usual
+    allowed = [each for each in kinds if not _contradicts(each.time_format, locale)]
+    read = [(kind, kind.parse(words.distinct)) for kind in allowed or kinds[:1]]
+    fewest = min(np.isnan(values).sum() for _, values in read)
+    best, *others = (each for each in read if np.isnan(each[1]).sum() == fewest)
+    rivals = [k for k, values in others if not np.array_equal(values, best[1], True)]
+    if rivals or not allowed:
+        ways = " or as ".join(each.time_format for each in [best[0], *rivals])
+        raise ValueError(
+            f"Column {words.name!r} has dates such as {examples[0]!r} that read as "
+            f"{ways}, and dayfirst is {locale.dayfirst}. Give werm.tables.ColumnReader "
+            "the order as dayfirst=, or the column's format in formats=."
         )
+    return best
 
 
-def _changed(column: pd.Series, then: str, now: str) -> ValueError:
-    return ValueError(
-        f"Column {column.name!r} held {then} in fit, but now holds {now}. Convert it "
-        "to the type that it had."
+def _may_be_year_first(year_last: Ordered, examples: Array) -> bool:
+    """Nearly any 13/01/20 could start with its year, but that is rare without dashes.
+
+    So it is a rival only if the usual order gives more years than days of the month,
+    and those are not month ends.
+    """
+    if re.match("%.-%[dm]", year_last.time_format):
+        return True
+    dates = year_last.decode(year_last.parse(examples)).dropna()
+    return dates.year.nunique() > dates.day.nunique() and not dates.is_month_end.all()
+
+
+def _contradicts(time_format: str, locale: Locale) -> bool:
+    other_order = "%m.+%d" if locale.dayfirst else "%d.+%m"
+    return locale.dayfirst is not None and bool(
+        re.match(f"%y|{other_order}", time_format)
     )
 
 
-def _unreadable(column: pd.Series, word: str) -> ValueError:
-    return ValueError(
-        f"Column {column.name!r} holds numbers or dates, but values such as {word!r} "
-        "cannot be read as such. werm.tables.ColumnReader takes decimal=, thousands= "
-        "and dayfirst=, to_datetime takes format=, and str.replace removes a sign or a "
-        "unit. If the values are only names, use astype('category')."
-    )
+def _times(time_format: str, examples: Array, locale: Locale) -> Ordered:
+    zoned = 2 * has_zone(examples, time_format).sum() > len(examples)
+    kind = DATES[bool(zoned)] if is_date(time_format) else DURATIONS
+    return Ordered(kind, locale, time_format)
+
+
+def _spread(words: Array, most: int) -> Array:
+    return words[:: 1 + len(words) // most]

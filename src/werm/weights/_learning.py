@@ -3,7 +3,6 @@
 from typing import Any
 
 from werm._fitting.cross_fit import as_weights, cross_fit
-from werm._fitting.estimators import takes_read_table
 from werm._fitting.first_step import check_sample
 from werm._fitting.folds import split_sample
 from werm._inputs.arguments import draw_seed, seeded_clone
@@ -82,9 +81,8 @@ def learn_weights(
     check = check_numbers if kind == "residuals" else check_column
     target = check(target, "target", X.shape[0])
     kind = "labels" if kind == "labels" else None
-    parse_text = takes_read_table(weight_model)
     seed = draw_seed(random_state)
-    sample = check_sample(X, target, None, groups, target=kind, parse_text=parse_text)
+    sample = check_sample(X, target, None, groups, target=kind, learners=[weight_model])
     sample, folds = split_sample(cv, sample, seed)
     model = seeded_clone(weight_model, seed)
     learned = as_weights(cross_fit(model, sample, folds), sample)

@@ -12,7 +12,6 @@ from werm._fitting.estimators import (
     is_estimator,
     probabilities,
     tags_of,
-    takes_read_table,
 )
 from werm._fitting.first_step import check_sample
 from werm._fitting.folds import split_sample
@@ -170,9 +169,8 @@ def describe_sources(
         )
     check_clonable(estimator, "estimator")
     target = "labels" if kind == "classifier" else "numbers"
-    parse_text = takes_read_table(estimator)
     seed = draw_seed(random_state)
-    sample = check_sample(X, y, None, groups, target=target, parse_text=parse_text)
+    sample = check_sample(X, y, None, groups, target=target, learners=[estimator])
     codes, names = source_codes(sources, len(sample.y))
     sample, folds = split_sample(cv, replace(sample, sources=codes), seed)
     table = _judge_sources(seeded_clone(estimator, seed), sample, folds, Steps())

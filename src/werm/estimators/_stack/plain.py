@@ -57,7 +57,7 @@ class PlainStack(RegressorMixin, Wrapper):
         data = (X, y, sample_weight, groups)
         seed = draw_seed(self.random_state)
         learners = checked_learners(self, seed)
-        sample = check_sample(*data, target="numbers", parse_text=True)
+        sample = check_sample(*data, target="numbers", learners=[None])
         sample, folds = split_sample(self.cv, sample, seed)
         self.fit_folds(learners, sample, folds, Steps(self.n_jobs))
         return self

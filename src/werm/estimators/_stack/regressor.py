@@ -193,7 +193,7 @@ class StackedERMRegressor(RegressionTrainer):
         clip = clip_for(full_model, self.clip)
 
         # 1. Check the sample, and read its table.
-        sample = checked_sample(data, "numbers", parse_text=True)
+        sample = checked_sample(data, "numbers", learners=[None])
         # 2. Make the folds.
         sample, folds = split_sample(self.cv, sample, seed)
         n_steps = 2 * len(learners) + 3 + (sources is not None)
