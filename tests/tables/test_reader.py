@@ -246,12 +246,18 @@ def test_month_ends_are_not_taken_for_years(spelling):
     assert read(MONTH_ENDS.strftime(spelling)).tolist() == MONTH_ENDS.tolist()
 
 
+def test_nor_are_the_first_days_of_months():
+    firsts = MONTH_ENDS - pd.offsets.MonthBegin()
+    assert read(firsts.strftime("%d-%b-%y")).tolist() == firsts.tolist()
+
+
 @pytest.mark.parametrize(
     ("spelling", "dates"),
     [
         ("%d-%m-%y", MONTH_ENDS),
         ("%y-%m-%d", TIMES.dt.normalize()),
         ("%y/%m/%d", TIMES.dt.normalize()),
+        ("%y/%m/%d", MONTH_ENDS - pd.offsets.MonthBegin()),
         ("%d/%m/%y", MONTH_ENDS - pd.offsets.MonthBegin() + pd.Timedelta(days=14)),
     ],
 )

@@ -109,9 +109,11 @@ def boosters_in(estimator: Estimator) -> list[Estimator]:
         params = estimator.get_params() if library == "catboost" else {}
         reads_text = params.get("text_features") or params.get("embedding_features")
         return [] if reads_text else [estimator]
-    head = [step for _, step in getattr(estimator, "steps", [])[:-1]]
+    head = estimator.steps[:-1] if isinstance(estimator, Pipeline) else []
     is_known = type(estimator).__module__.startswith("sklearn.") or is_search(estimator)
-    changes_x = any(hasattr(step, "fit") for step in head) or candidates_of(estimator)
+    changes_x = any(hasattr(step, "fit") for _, step in head) or candidates_of(
+        estimator
+    )
     if not is_known or changes_x or isinstance(estimator, FrozenEstimator):
         return []
     inside = [boosters_in(learner) for learner in learners_in(estimator)]

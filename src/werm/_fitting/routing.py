@@ -202,7 +202,8 @@ def _request(estimator: Estimator, name: str) -> bool:
         if name == WEIGHTS and tunes and not has_fit_parameter(part, GROUPS):
             part.scoring = requesting_weights(part.scoring)
     for part in route:
-        steps = [step for _, step in getattr(part, "steps", [])[:-1]]
+        head = part.steps[:-1] if isinstance(part, Pipeline) else []
+        steps = [step for _, step in head]
         for step in steps + candidates_of(part):
             nested = step.get_params().values() if hasattr(step, "fit") else []
             for other in (step, *nested):

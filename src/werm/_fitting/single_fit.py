@@ -132,13 +132,14 @@ def _fit_pipeline(
     """Fit the first steps here, so that the validation rows can pass through them."""
     name, learner = pipeline.steps[-1]
     head = pipeline[:-1]
-    if len(head):
+    changes_x = any(hasattr(step, "fit") for _, step in head.steps)
+    if changes_x:
         X = head.fit_transform(copy_of(sample.X), sample.y)
         sample = replace(sample, X=X, table=None)
         if validation is not None:
             X = head.transform(copy_of(validation.X))
             validation = replace(validation, X=X, table=None)
-    # With no step that changes X, boosters have already been given their table.
-    fit = _fit if boosters_in(pipeline) else fit_once
+    # A booster needs its table prepared, unless that was done for the whole pipeline.
+    fit = fit_once if changes_x else _fit
     fitted = fit(learner, sample, validation, n_trees)
     return pipeline.set_params(steps=[*head.steps, (name, fitted)])

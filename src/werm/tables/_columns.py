@@ -81,13 +81,14 @@ def learn_column(
         return _as_categories(column)
     if learned := _from_text(words, examples[has_digits], locale):
         return learned
-    repeat = len(words.distinct) <= len(column) / 2
-    are_names = repeat and matches(_NAME, examples).mean() >= NEARLY_ALL
-    if len(words.distinct) <= FEW or are_names:
-        return _as_categories(column)
+    names = _as_categories(column)
+    n_levels = np.nanmax(names.values) + 1
+    repeat = n_levels <= len(column) / 2
+    if n_levels <= FEW or (repeat and matches(_NAME, examples).mean() >= NEARLY_ALL):
+        return names
     # Among numbers, the value to show is the one that kept them from being read.
     odd = words.matching(r"\d", np.isnan(parse_numbers(words.distinct, locale)))
-    return replace(_as_categories(column), unread=words.distinct[odd.argmax()])
+    return replace(names, unread=words.distinct[odd.argmax()])
 
 
 def _as_categories(column: pd.Series) -> Column:
@@ -220,13 +221,15 @@ def _best_times(
 def _may_be_year_first(year_last: Ordered, examples: Array) -> bool:
     """Nearly any 13/01/20 could start with its year, but that is rare without dashes.
 
-    So it is a rival only if the usual order gives more years than days of the month,
-    and those are not month ends.
+    So it is a rival only if the usual order looks odd: it gives more years than days of
+    the month, or only 2001, as monthly dates such as 13/05/01 would. Dates at the start
+    or the end of each month are not odd.
     """
     if re.match("%.-%[dm]", year_last.time_format):
         return True
     dates = year_last.decode(year_last.parse(examples)).dropna()
-    return dates.year.nunique() > dates.day.nunique() and not dates.is_month_end.all()
+    is_odd = dates.year.nunique() > dates.day.nunique() or set(dates.year) == {2001}
+    return is_odd and not (dates.is_month_end.all() or dates.is_month_start.all())
 
 
 def _contradicts(time_format: str, locale: Locale) -> bool:

@@ -17,7 +17,8 @@ SPAN = "span"
 # The formats that pandas does not guess. %q is a quarter.
 _DAYS = [
     *("%d/%m/%y", "%d.%m.%y", "%d-%m-%y", "%y/%m/%d", "%y.%m.%d", "%y-%m-%d"),
-    *("%d-%b-%y", "%d %b %y", "%d%b%y", "%y-%b-%d", "%b %Y", "%b-%Y", "%m/%Y"),
+    *("%d-%b-%y", "%d %b %y", "%d%b%y", "%b %d, %y", "%y-%b-%d"),
+    *("%b %Y", "%b-%Y", "%Y %b", "%m/%Y", "%m-%Y", "%Y/%m"),
     *("%YQ%q", "%Y Q%q", "%Y-Q%q", "Q%q %Y", "Q%q/%Y"),
 ]
 _CLOCKS = ["%H:%M", "%H:%M:%S", "%H:%M:%S.%f"]

@@ -32,12 +32,13 @@ NOTHING = "nothing"
 DATES = {False: "dates", True: "dates with a time zone"}
 #: Marks of a missing value, among them a spreadsheet's errors such as #DIV/0!.
 GAP = r"(?i)^([-–—?.]*|#?n/?a( n/a)?|#[a-z/0]+[!?]|-?nan|nat|null|<na>)$"
+_N_PEEKED = 1000
 _NUMERIC = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
 
 
 @dataclass(frozen=True)
 class Words:
-    """A column as text. Each distinct value is read only once."""
+    """A column as text. A value that repeats often is read only once."""
 
     name: Any
     #: Each row's place among the distinct values, or -1 if it is missing.
@@ -46,9 +47,15 @@ class Words:
 
     @classmethod
     def of(cls, column: pd.Series, locale: Locale) -> Self:
-        codes, values = factorize(column)
+        values = column.to_numpy(object)
+        first = values[:_N_PEEKED].tolist()
+        is_text = infer_dtype(values, skipna=False) == "string"
+        if is_text and len(set(first)) == _N_PEEKED:
+            codes = np.arange(len(values))  # too few repeats to be worth finding
+        else:
+            codes, values = factorize(column)
         words = values.tolist()
-        if infer_dtype(values) != "string":
+        if not is_text:
             words = [_as_text(each, locale) for each in words]
         stripped = np.fromiter(map(str.strip, words), object, len(words))
         return cls(column.name, codes, stripped)
