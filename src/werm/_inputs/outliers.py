@@ -44,8 +44,10 @@ def capped_values(values: Array) -> Array:
 def warn_of_outliers(values: Array, name: str, sample: Sample) -> None:
     """Report the values that dwarf the others, unless a small weight tames them."""
     sizes = np.abs(values)
-    weighted = sizes * np.sqrt(sample.weights)
-    dwarfing = (sizes > capped_sizes(sizes)) & (weighted > capped_sizes(weighted))
+    dwarfing = sizes > capped_sizes(sizes)
+    if dwarfing.any():
+        weighted = sizes * np.sqrt(sample.weights)
+        dwarfing &= weighted > capped_sizes(weighted)
     if dwarfing.any():
         worst = (sizes * dwarfing).argmax()
         kept = sample.kept

@@ -148,8 +148,11 @@ def take_rows(data: Table, rows: Array | slice) -> Table:
         return None
     if hasattr(data, "iloc"):
         return data.iloc[rows]
-    by_take = _is_arrow(data) and not isinstance(rows, slice)
-    return data.take(rows) if by_take else data[rows]
+    if isinstance(rows, slice):
+        return data[rows]
+    if type(data) is np.ndarray and data.flags.c_contiguous:
+        return data.take(rows, axis=0)  # which is over twice as fast as indexing
+    return data.take(rows) if _is_arrow(data) else data[rows]
 
 
 def copy_of(data: Table) -> Table:

@@ -16,7 +16,7 @@ _SURE = 3
 _MOST_ROWS = 3_000
 _MOST_COLUMNS = 500
 _MOST_CURVED_COLUMNS = 20
-_N_TREES = 3
+_N_TREES = 2
 _N_BINS = 63
 # For each term. It suits a target of which all terms together explain two thirds.
 _PENALTY = 1 / 6
@@ -61,7 +61,7 @@ def explained_variance(
 
 
 class _Probe:
-    """A ridge regression on the columns' ranks, plus a few trees for what it misses.
+    """A ridge regression on the columns' ranks, plus two trees for what it misses.
 
     The ridge finds each of many small effects, and the trees find interactions. Only
     the leading columns get a cubic term and go to the trees.

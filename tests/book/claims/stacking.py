@@ -38,3 +38,5 @@ assert own_gain[1] < 1.04
 assert left > max(0.9, gain.loc[0.3, "from scratch"])
 # > It trusts that row less than all the test rows, or all but a very few.
 assert lower < 0.002
+# > names the column, here the first
+assert model.guard_.doubted_column(giant)[0] == 0
