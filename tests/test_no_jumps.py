@@ -95,6 +95,14 @@ def an_outlier(knob, seed):
     return trained(HuberRegressor(), X, y, X, seed)
 
 
+@between(0, 1000)
+def shocks(knob, seed):
+    X = normal(1000, 2)
+    y = np.exp(X[:, 0] / 2) * normal(1000, seed=1)
+    y[::100] *= 1 + 20 * knob / 1000
+    return trained(HuberRegressor(), X, y, X, seed)
+
+
 def rated(X, y, source, seed, learner=None):
     table = describe_sources(learner or Ridge(), X, y, source, cv=3, random_state=seed)
     return (table["weight"].to_numpy(),)

@@ -199,3 +199,15 @@ def test_the_record_has_errors_as_large_as_its_std(trainer):
 def test_only_a_cross_fit_has_a_record(linear):
     model = around(WeightedERMRegressor, Ridge()).fit(*linear)
     assert not hasattr(model.set_params(weight_fit="same").fit(*linear), "out_of_fold_")
+
+
+@pytest.mark.parametrize("trainer", TRAINERS)
+def test_a_claim_may_strike_a_row_on_which_the_model_seldom_errs(trainer):
+    """Most residuals are the prediction itself, whose pattern is no guide to claims."""
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(24_000, 3))
+    y = (rng.random(24_000) < 0.005) * rng.gamma(3, 1000, 24_000)
+    model = trainer(cv=3, random_state=0).fit(X[:4000], y[:4000])
+    prediction, std = model.predict(X[4000:], return_std=True)
+    assert 0.5 < np.mean(((y[4000:] - prediction) / std) ** 2) < 2
+    assert 0.7 < std_over_error(model, X[4000:], y[4000:]) < 1.4

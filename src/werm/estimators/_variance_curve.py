@@ -5,10 +5,11 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import minimize
+from scipy.optimize import minimize, minimize_scalar
 
 from werm._fitting.cross_fit import OutOfFold
 from werm._fitting.estimators import output
+from werm._inputs.fading import fade_in
 from werm._inputs.outliers import capped_sizes
 from werm._inputs.sample import Sample, check_weights
 from werm._inputs.types import Array
@@ -24,6 +25,13 @@ _ERROR_FLOOR = 1e-3
 _ZERO_WEIGHT = 0.01
 # It keeps the variance finite and positive, however far a weight model extrapolates.
 _LONGEST_LOG = 100
+# The shared variance is sought among these logs of its ratio to the mean of the rest.
+_SHARED_LOGS = np.arange(-18.0, 10.0, 2.0)
+# An error of over this many stds is a shock. As shocks make up these shares of the sum
+# of (error / std)², up to _MOST_SPREAD of the variance is spread evenly over all rows.
+_SHOCK = 6
+_SHOCKS_DOMINATE = 0.4, 0.7
+_MOST_SPREAD = 0.9
 
 
 @dataclass(frozen=True)
@@ -39,12 +47,15 @@ class VarianceCurve:
     #: Where the pieces meet, as minus the log of the weight.
     knots: Array
     slopes: Array
-    #: The variance at the first knot.
+    #: A variance that every row has, beside the pieces' 1 at the first knot.
+    shared: float = 0.0
+    #: It multiplies both.
     level: float = 1.0
 
     def __call__(self, weights: Array) -> Array:
         logs = self.pieces(weights) @ self.slopes
-        return self.level * np.exp(logs.clip(-_LONGEST_LOG, _LONGEST_LOG))
+        varying = np.exp(logs.clip(-_LONGEST_LOG, _LONGEST_LOG))
+        return self.level * (varying + self.shared)
 
     def pieces(self, weights: Array) -> Array:
         """Return how far each row lies along each piece, from the first knot."""
@@ -83,7 +94,8 @@ def calibrate(errors: Sample, fit: OutOfFold) -> tuple[Array, VarianceCurve]:
 def _fit_curve(errors: Sample, weights: Array) -> VarianceCurve:
     """Squares are dominated by a few rows, so absolute errors choose a slope first.
 
-    The squares then bend that line, as far as their own standard error allows.
+    The squares then bend that line, as far as their own standard error allows. A rare
+    error among very quiet rows escapes both steps, so a shared variance comes last.
     """
     least = _ZERO_WEIGHT * weights[weights > 0].min() if weights.any() else 1.0
     x = -np.log(np.where(weights > 0, weights, least))
@@ -94,14 +106,56 @@ def _fit_curve(errors: Sample, weights: Array) -> VarianceCurve:
 
     squares = _standardised_squares(errors.y, line(weights))
     bends = _gamma_slopes(line.pieces(weights), squares, errors, _BEND_PRIOR, -slope)
-    return replace(line, slopes=slope + bends).levelled(errors, weights)
+    bent = replace(line, slopes=slope + bends)
+    curve = replace(bent, shared=_shared_variance(errors, bent(weights)))
+    return _with_shocks_spread(curve, errors, weights).levelled(errors, weights)
+
+
+def _with_shocks_spread(
+    curve: VarianceCurve, errors: Sample, weights: Array
+) -> VarianceCurve:
+    """Flatten the curve if rare shocks, such as claims, make most of the error.
+
+    The other folds' models have learned from a held-out shock, and so err on the rows
+    around it. A weight model learns those errors, and seems to foresee the shock.
+    """
+    variances = curve(weights)
+    squares = _standardised_squares(errors.y, variances)
+    mean = np.average(squares, weights=errors.weights)
+    # Fading in each row's status keeps one row from making a jump.
+    is_shock = fade_in(np.sqrt(squares / mean), _SHOCK - 1, _SHOCK + 1)
+    share = np.average(is_shock, weights=errors.weights * squares)
+    spread = _MOST_SPREAD * fade_in(share, *_SHOCKS_DOMINATE)
+    even = np.average(variances, weights=errors.weights) * spread / (1 - spread)
+    return replace(curve, shared=curve.shared + even)
+
+
+def _shared_variance(errors: Sample, variances: Array) -> float:
+    """Return the constant whose addition gives the best Gaussian likelihood."""
+    shares = errors.weights / errors.weights.sum()
+    squares = _standardised_squares(errors.y, variances) * variances
+    unit = shares @ variances
+
+    def deviance(log_shared: float) -> float:
+        total = variances + unit * np.exp(log_shared)
+        return np.log(shares @ (squares / total)) + shares @ np.log(total)
+
+    rough = min(_SHARED_LOGS, key=deviance)
+    best = minimize_scalar(
+        deviance, bounds=(rough - 2, rough + 2), options={"xatol": 1e-3}
+    )
+    return unit * np.exp(best.x)
 
 
 def _standardised_squares(errors: Array, variances: Array) -> Array:
-    """Outliers are capped twice: before each error is divided by its std, and after."""
+    """Return (error / std)². A mistyped value gets no more than the other rows have."""
     sizes = capped_sizes(errors)
+    is_capped = sizes < np.abs(errors)
     floor = max(_ERROR_FLOOR * sizes.mean(), 1e-50)
-    return capped_sizes(sizes.clip(min=floor) / np.sqrt(variances)) ** 2
+    scores = sizes.clip(min=floor) / np.sqrt(variances)
+    # A value that is only partly capped keeps the rest of its excess.
+    excess = (sizes / max(sizes[~is_capped].max(), floor)).clip(min=1)
+    return np.minimum(scores, excess * scores[~is_capped].max()) ** 2
 
 
 def _gamma_slopes(
