@@ -112,3 +112,12 @@ def test_help_shows_types_by_their_short_names():
     signatures = {each: str(inspect.signature(each)) for each in public_callables()}
     assert "y: ArrayLike," in signatures[werm.WeightedERMRegressor.fit]
     assert [each for each, text in signatures.items() if "numpy." in text] == []
+
+
+def test_a_line_holds_one_assignment():
+    for path in SOURCE.rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.Assign):
+                sides = node.targets[0], node.value
+                is_packed = all(isinstance(side, ast.Tuple) for side in sides)
+                assert len(node.targets) == 1 and not is_packed, (path, node.lineno)
