@@ -33,15 +33,15 @@ def variance_power(estimator: Estimator) -> float:
     It is 1 for Poisson loss, 2 for gamma loss, and 0 for any loss but those and
     Tweedie's. A wrapper has the power that all its learners share.
     """
-    power, *others = powers = sorted(variance_powers(estimator))
-    if others:
+    powers = sorted(variance_powers(estimator))
+    if len(powers) > 1:
         raise ValueError(
             f"The search in {type(estimator).__name__} tries losses that need "
             "different weights, as they divide by the mean to the powers "
             f"{np.round(powers, 2).tolist()}. Fix the loss and its power, or put the "
             "search around the trainer."
         )
-    return power
+    return powers[0]
 
 
 def variance_powers(estimator: Estimator) -> set[float]:
