@@ -75,7 +75,8 @@ class Guard:
     >>> import pandas as pd
     >>> from werm import WeightedERMRegressor
     >>> rng = np.random.default_rng(0)
-    >>> X = pd.DataFrame(rng.uniform(0, 100, (300, 2)), columns=["area", "door"])
+    >>> values = rng.uniform(0, 100, (300, 2))
+    >>> X = pd.DataFrame(values, columns=["area", "door"])
     >>> model = WeightedERMRegressor(random_state=0)
     >>> guard = model.fit(X, X["area"] + rng.normal(size=300)).guard_
     >>> new = pd.DataFrame({"area": [50, 500, 50], "door": [50, 50, 500]})
