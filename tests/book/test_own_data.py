@@ -429,5 +429,7 @@ def test_formats_are_applied_and_the_types_show_each_range(run, sales):
     formats = {"Day": "%b-%y", "Shop": "category"}
     names = run(text, READ, FORMAT={"formats": formats})
     assert names["X"]["shop"].dtype == "category"
-    assert names["types"]["least"]["day"] == pd.Timestamp("2020-01-01")
-    assert names["types"]["greatest"]["size"] == sales["Size"].max()
+    shown = names["types"]["values"]
+    assert shown["day"] == "2020-01-01 00:00:00 to 2020-08-01 00:00:00"
+    assert shown["size"] == f"{sales['Size'].min()} to {sales['Size'].max()}"
+    assert shown["shop"] == "24 distinct"
