@@ -106,7 +106,11 @@ def test_links_stand_out_from_the_text(lab):
     ],
 )
 def test_a_link_lands_on_its_place(lab, start, words, target):
-    open_file(lab, start).get_by_role("link", name=words).click()
+    link = open_file(lab, start).get_by_role("link", name=words)
+    link.hover()
+    lab.wait_for_timeout(2000)
+    # A mouse can miss the link while JupyterLab is still laying out the cells.
+    link.dispatch_event("click")
     place = lab.locator(f'{OPEN_PAGE} [id="{target}"]').first
     expect(place).to_be_in_viewport()
     lab.wait_for_timeout(2000)  # the rest of the page is drawn, and must not move it
