@@ -85,7 +85,7 @@ def check_no_random_stopping(model: Estimator, sample: Sample) -> None:
     if not sample.ordered and (groups is None or len(np.unique(groups)) == len(groups)):
         return
     for part, _ in _parts(model):
-        if is_ours(part) or not getattr(part, "validation_fraction", None):
+        if not getattr(part, "validation_fraction", None):
             continue
         name = (
             "early_stopping" if hasattr(part, "early_stopping") else "n_iter_no_change"

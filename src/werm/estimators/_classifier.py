@@ -12,7 +12,6 @@ from werm._fitting.parallel import Steps
 from werm._fitting.rollback import all_or_nothing
 from werm._fitting.serving import cross_fit_and_refit
 from werm._inputs.arguments import draw_seed
-from werm._inputs.sample import check_weights
 from werm._inputs.tables import predict_table
 from werm._inputs.types import Array, ArrayLike, Estimator, Seed, Table
 from werm.estimators._base import Trainer
@@ -20,6 +19,7 @@ from werm.estimators._fold_plan import plan_folds
 from werm.estimators._guard import learn_guard_of_classes
 from werm.estimators._parts import checked_parts, checked_sample
 from werm.tables._reader import read_table
+from werm.weights._contract import weights_of
 from werm.weights._sources import weigh_sources
 
 
@@ -154,7 +154,7 @@ class WeightedERMClassifier(ClassifierMixin, Trainer):
         """
         X = predict_table(self, X)
         table = read_table(X, self._reader) if self.guard_ else None
-        weights = check_weights(output(self.weight_model_, X, table=table), X.shape[0])
+        weights = weights_of(self.weight_model_, X, table)
         if self.guard_ is None:
             return weights
         # Two standard deviations off a chance are four off a margin.

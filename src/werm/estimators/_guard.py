@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from werm._fitting.cross_fit import OutOfFold
+from werm._fitting.losses import one_hot
 from werm._inputs.outliers import capped_sizes, capped_values
 from werm._inputs.sample import Sample
 from werm._inputs.tables import Header, ReadTable, predict_table
@@ -148,7 +149,7 @@ def learn_guard_of_classes(model: Estimator, sample: Sample, seed: int) -> Guard
     common = pd.Series(sample.y).value_counts().index[:_MOST_CLASSES].to_numpy()
     if len(common) < 2:
         return None
-    targets = 1.0 * (sample.y[:, np.newaxis] == common)
+    targets = 1.0 * one_hot(sample.y, common)
     units = None if sample.ordered else sample.fold_units
     # What one class gains another loses, so the sum over classes counts it twice.
     explained = explained_variance(table, targets, units, seed) / 2

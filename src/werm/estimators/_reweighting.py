@@ -10,14 +10,14 @@ from werm._fitting.declared_loss import variance_power
 from werm._fitting.estimators import output
 from werm._fitting.parallel import Steps
 from werm._fitting.serving import cross_fit_and_refit, cross_fit_and_serve
-from werm._inputs.sample import Sample, check_weights
+from werm._inputs.sample import Sample
 from werm._inputs.types import Array, Estimator, Table
 from werm.estimators._base import Answer
 from werm.estimators._fold_plan import FoldPlan
 from werm.estimators._guard import Guard
 from werm.estimators._variance_curve import VarianceCurve, calibrate
 from werm.estimators._variance_function import VarianceFunction
-from werm.weights._contract import error_power
+from werm.weights._contract import error_power, weights_of
 from werm.weights._sources import SourceWeights
 
 
@@ -36,13 +36,13 @@ class Uncertainty:
         self, X: Table, table: Table, mean: Any, guard: Guard | None, std: bool
     ) -> Answer:
         """Return all but the prediction. ``mean`` is the plain fit's, if needed."""
-        weights = _weights(self.weight_model, X, table)
+        weights = weights_of(self.weight_model, X, table)
         assumed = self.variance_function(mean)
         added = 0.0 if guard is None else guard.added_variance(table)
         if not (std or np.any(added)):
             return Answer(None, None, _over(weights, assumed, self.weight_model))
         is_same = self.error_model is self.weight_model
-        of_errors = weights if is_same else _weights(self.error_model, X, table)
+        of_errors = weights if is_same else weights_of(self.error_model, X, table)
         variance = self.curve(of_errors) * assumed
         growth = assumed * (1 + added / variance)
         return Answer(None, variance + added, _over(weights, growth, self.weight_model))
@@ -147,10 +147,6 @@ class Reweighting:
         return self.variance_function.residual_sample(
             self.sample, residuals, plain.predictions
         )
-
-
-def _weights(weight_model: Estimator, X: Table, table: Table) -> Array:
-    return check_weights(output(weight_model, X, table=table), X.shape[0])
 
 
 def _over(weights: Array, growth: Any, weight_model: Estimator) -> Array:

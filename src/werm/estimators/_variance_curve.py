@@ -8,11 +8,11 @@ import pandas as pd
 from scipy.optimize import minimize, minimize_scalar
 
 from werm._fitting.cross_fit import OutOfFold
-from werm._fitting.estimators import output
 from werm._inputs.fading import fade_in
 from werm._inputs.outliers import capped_sizes
-from werm._inputs.sample import Sample, check_weights
+from werm._inputs.sample import Sample
 from werm._inputs.types import Array
+from werm.weights._contract import weights_of
 
 # The curve may bend at these quantiles of the weights.
 _BENDS = [1 / 3, 2 / 3]
@@ -85,8 +85,8 @@ def calibrate(errors: Sample, fit: OutOfFold) -> tuple[Array, VarianceCurve]:
     if errors.ordered:
         # In a series, the early folds' weight models overstate later errors. That makes
         # the level too low for their refit, so it gets its own, if that is higher.
-        weights = output(fit.models[0], errors.X, table=errors.table)
-        own = curve.levelled(held_out, check_weights(weights, errors.n_rows)[rows])
+        weights = weights_of(fit.models[0], errors.X, errors.table)
+        own = curve.levelled(held_out, weights[rows])
         curve = replace(curve, level=max(curve.level, own.level))
     return variances, curve
 

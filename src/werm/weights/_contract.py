@@ -1,8 +1,15 @@
 """What makes an estimator a weight model."""
 
-from werm._fitting.estimators import check_clonable, core_of, is_estimator, tags_of
+from werm._fitting.estimators import (
+    check_clonable,
+    core_of,
+    is_estimator,
+    output,
+    tags_of,
+)
 from werm._inputs.arguments import check_number
-from werm._inputs.types import Estimator
+from werm._inputs.sample import check_weights
+from werm._inputs.types import Array, Estimator, Table
 from werm.weights._known import KnownWeight
 
 
@@ -18,6 +25,11 @@ def error_power(weight_model: Estimator) -> int | None:
 
 def is_known(weight_model: Estimator) -> bool:
     return isinstance(core_of(weight_model), KnownWeight)
+
+
+def weights_of(weight_model: Estimator, X: Table, table: Table) -> Array:
+    """Return a fitted weight model's output, held to its contract."""
+    return check_weights(output(weight_model, X, table=table), X.shape[0])
 
 
 def clip_for(weight_model: Estimator, clip: float | None) -> float | None:

@@ -6,18 +6,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from werm._fitting.cross_fit import OutOfFold, as_weights
-from werm._fitting.estimators import output
 from werm._fitting.parallel import Steps
 from werm._fitting.serving import cross_fit_and_keep
 from werm._inputs.outliers import capped_sizes
-from werm._inputs.sample import Sample, check_weights
+from werm._inputs.sample import Sample
 from werm._inputs.tables import ReadTable
 from werm._inputs.types import Array, Estimator, Fold
 from werm.estimators._stack.learners import Outputs, held_out_outputs
 from werm.estimators._stack.plain import PlainFits
 from werm.estimators._variance_curve import VarianceCurve, calibrate
 from werm.estimators._variance_function import VarianceFunction
-from werm.weights._contract import error_power
+from werm.weights._contract import error_power, weights_of
 
 
 def confidence_features(table: ReadTable, outputs: Outputs, mean: Array) -> ReadTable:
@@ -46,7 +45,7 @@ class ConfidenceModel:
     def weights(self, features: Iterable[ReadTable]) -> Array:
         """Return the geometric mean of the models, each on its own fold's features."""
         each = [
-            check_weights(output(model, own.codes, table=own), len(own))
+            weights_of(model, own.codes, own)
             for model, own in zip(self.weight_models, features, strict=True)
         ]
         return np.prod(np.power(each, 1 / len(each)), axis=0)
