@@ -36,8 +36,8 @@ def risks(model, process, rng):
     X, y = process.sample(20_000, rng)
     (X_validation, _), (X_test, _) = (process.sample(n, rng) for n in (5000, 2000))
     model.set_params(weight_fit="same", random_state=rng).fit(X, y)
-    cuts = np.quantile(model.score_samples(X_validation), 1 - COVERAGES)
-    kept = model.score_samples(X_test) >= cuts[:, np.newaxis]
+    cuts = np.quantile(model.weight_model_.predict(X_validation), 1 - COVERAGES)
+    kept = model.weight_model_.predict(X_test) >= cuts[:, np.newaxis]
     table = pd.DataFrame({"coverage": COVERAGES})
     for name, fit in [("erm", model.erm_estimator_), ("weighted", model)]:
         # On labels 0 and 1, squared error is disagreement.

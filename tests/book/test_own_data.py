@@ -5,6 +5,7 @@ import subprocess
 import sys
 import unicodedata
 
+import joblib
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
@@ -433,3 +434,29 @@ def test_formats_are_applied_and_the_types_show_each_range(run, sales):
     assert shown["day"] == "2020-01-01 00:00:00 to 2020-08-01 00:00:00"
     assert shown["size"] == f"{sales['Size'].min()} to {sales['Size'].max()}"
     assert shown["shop"] == "24 distinct"
+
+
+@pytest.mark.usefixtures("few_trees")
+@pytest.mark.parametrize("as_classes", [False, True])
+def test_the_saved_gate_reports_with_some_targets_or_none(run, sales, as_classes):
+    sold = 1.0 * (sales["Size"] > 0.5) if as_classes else sales["Sold"]
+    text = sales.assign(Sold=sold.where(sales.index >= 40)).to_csv(index=False)
+    saved = joblib.load(run(text, compare=no_verdict)["MODEL_FILE"])
+    gate, columns = saved["gate"], saved["gate"].feature_names_in_
+    later = saved["read"]("in.csv", columns)
+    said = gate.decide(later[columns])
+    assert gate.report(later[columns])["coverage"].item() == said["accept"].mean()
+    table = gate.report(later[columns], later["sold"])
+    squares = ((said["prediction"].astype(float) - sold) ** 2)[40:][said["accept"][40:]]
+    assert table["labelled"].item() == 200
+    assert table["risk"].item() == pytest.approx(squares.mean())
+
+
+@pytest.mark.usefixtures("few_trees")
+def test_a_panel_is_held_back_by_whole_periods(run, sales):
+    years = sales.assign(Day=2010 + sales.index % 7).to_csv(index=False)
+    names = run(years, TIME="day", GROUP="shop")
+    train, held = (names["known"]["day"].iloc[names[k]] for k in ("train", "held"))
+    assert train.max() < held.min() and names["model"].estimator_.ordered_
+    with pytest.raises(ValueError, match="TIME needs 7 distinct values"):
+        run(years.replace(",2016,", ",2015,"), TIME="day")

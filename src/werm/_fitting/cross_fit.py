@@ -53,7 +53,8 @@ def cross_fit(
 
     Only the ``usable`` rows are trained on. With ``stop_early``, a booster stops on the
     fold that it is to predict, if that is sound. ``keep_models`` returns each fold's
-    model. ``refit`` returns one more, which the same workers fit on all usable rows.
+    model. ``refit`` returns one more, which the same workers fit on all usable rows
+    in the window.
     """
     usable = np.ones(sample.n_rows, dtype=bool) if usable is None else usable
     folds = _with_usable_rows(folds, usable)
@@ -61,6 +62,7 @@ def cross_fit(
     tasks = [(train, test, stop_early, keep_models) for train, test in folds]
     if refit:
         rows = np.flatnonzero(usable)
+        rows = rows[rows >= sample.window_start]
         tasks.append((rows, rows[:0], False, True))
     step = partial(_fit_and_predict, estimator, method)
     results = (steps or Steps()).map(step, sample, tasks)
@@ -95,6 +97,7 @@ def fit_clone(
     estimator: Estimator, sample: Sample, validation: Sample | None = None
 ) -> Estimator:
     """Fit a clone, and find it rows to stop on if it needs some and has none."""
+    sample = sample.in_window()
     if validation is not None or not needs_validation_rows(estimator, sample):
         return fit_once(estimator, sample, validation)
     if not sample.ordered:
@@ -111,7 +114,8 @@ def _with_usable_rows(folds: list[Fold], usable: Array) -> list[Fold]:
     if not folds:
         raise ValueError(
             "The first forward fold gives residuals, and only later ones can learn "
-            "weights from them, so cv needs at least two."
+            "weights from them, so cv needs at least two. If it has a gap, make that "
+            "shorter than the folds' tests."
         )
     return folds
 

@@ -97,6 +97,12 @@ def candidates_of(estimator: Estimator) -> list[Estimator]:
     return [value for _, value in grid_values(estimator) if hasattr(value, "fit")]
 
 
+def learners_and_candidates(estimator: Estimator) -> list[Estimator]:
+    """Return the learners one level inside, and any that a search tries instead."""
+    tried = [each for each in candidates_of(estimator) if hasattr(each, "predict")]
+    return learners_in(estimator) + tried
+
+
 def library_of(model: Estimator) -> str | None:
     """Name the library of an outside booster. Any other model gives None."""
     packages = (kind.__module__.partition(".")[0] for kind in type(model).__mro__)

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.sparse import issparse
 
 from werm._fitting.estimators import boosters_in, layers, learns_from_read_table
+from werm._fitting.periods import in_order_of_time
 from werm._inputs.sample import Sample, check_rows, source_codes
 from werm._inputs.tables import ReadTable
 from werm._inputs.types import ArrayLike, Estimator, Table
@@ -20,20 +21,22 @@ def check_sample(
     sample_weight: ArrayLike | None = None,
     groups: ArrayLike | None = None,
     sources: ArrayLike | None = None,
+    time: ArrayLike | None = None,
     *,
     target: str | None,
     learners: Sequence[Estimator] = (),
 ) -> Sample:
-    """Check the data of a fit, leave out the rows of weight 0, and read the table.
+    """Check a fit's data, leave out the rows of weight 0, sort by time, and read X.
 
     ``target`` is "labels", "numbers" or None for any. If none of the ``learners``
     depends on the reading, text is categories, and an X that is no ordinary table goes
     unread. A learner that is None is a default one.
     """
     sample = check_rows(X, y, sample_weight, groups, target=target)
+    sample = in_order_of_time(sample, time)
     if sources is not None:
-        codes = source_codes(sources, len(sample.kept))[0]
-        sample = replace(sample, sources=codes[sample.kept])
+        codes = source_codes(sources, sample.n_given)[0]
+        sample = replace(sample, sources=codes[sample.positions])
     X = sample.X
     if isinstance(X, ReadTable):
         return replace(sample, table=X)

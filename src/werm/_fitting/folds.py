@@ -1,6 +1,8 @@
 """Which rows are held out together: folds from a ``cv`` argument."""
 
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 from numbers import Integral
 from typing import Any
 
@@ -9,6 +11,7 @@ import pandas as pd
 from sklearn.model_selection import (
     GroupKFold,
     KFold,
+    PredefinedSplit,
     StratifiedGroupKFold,
     StratifiedKFold,
     TimeSeriesSplit,
@@ -17,35 +20,60 @@ from sklearn.model_selection import (
 from sklearn.utils.metadata_routing import get_routing_for_object
 
 from werm._fitting.copies import find_copies
+from werm._fitting.periods import runs_forward, window_start
 from werm._inputs.arguments import check_count
 from werm._inputs.sample import Sample
 from werm._inputs.types import Array, Estimator, Fold
 
 _MOST_FOLDS = 500
-# A search may have this many times as many.
-_MORE_IN_A_SEARCH = 10
+MOST_FOLDS_IN_A_SEARCH = 5_000
 
 
 def split_sample(
-    cv: Any, sample: Sample, seed: int, *, any_kind: bool = False
+    cv: Any,
+    sample: Sample,
+    seed: int,
+    *,
+    hold_out: bool = False,
+    any_kind: bool = False,
 ) -> tuple[Sample, list[Fold]]:
     """Return the sample, which now knows its copies and its order, and the folds.
 
     A fold is a pair of (train, test) positions, and no row is in two folds' tests.
-    An integer, or None for 5, means shuffled folds that are stratified for labels, and
-    keep groups or copies whole. A search may have ``any_kind`` of folds, and ten times
-    as many.
+    An integer, or None for 5, means forward folds if there are times. If not, it means
+    shuffled folds that are stratified for labels, and keep groups or copies whole.
+    Some callers can do with a single ``hold_out``. A search may have ``any_kind`` of
+    folds, and ten times as many.
     """
     sample = find_copies(sample)
+    most = MOST_FOLDS_IN_A_SEARCH if any_kind else _MOST_FOLDS
     if isinstance(cv, Integral | float | str | None):
-        folds = _shuffled_folds(5 if cv is None else cv, sample, seed, _most(any_kind))
-    else:
-        folds = folds_of_splitter(cv, sample, any_kind)
-    return replace(sample, ordered=is_forward(folds)), folds
+        n_folds: Any = 5 if cv is None else cv
+        check_count(n_folds, "cv", 2, most)
+        if sample.time is None:
+            folds = _shuffled_folds(n_folds, sample, seed)
+            return replace(sample, ordered=False), folds
+        cv = TimeSeriesSplit(n_folds)
+    folds = folds_of_splitter(cv, sample, most)
+    forward = runs_forward(folds, sample)
+    if sample.time is not None and not forward:
+        raise ValueError(
+            "With time, each fold must train on earlier periods only. Give cv a number "
+            "of folds or a forward splitter, such as TimeSeriesSplit."
+        )
+    tested_once = np.bincount(np.concatenate([test for _, test in folds])).max() == 1
+    is_lone = hold_out and len(folds) == 1 and not np.intersect1d(*folds[0]).size
+    if not (any_kind or is_lone or is_partition(folds) or (forward and tested_once)):
+        raise ValueError(
+            "cv must partition the rows, as KFold and GroupKFold do, or predict each "
+            "period once from earlier ones, in several folds, as TimeSeriesSplit does. "
+            "ShuffleSplit and repeated folds do neither."
+        )
+    start = window_start(cv, folds, sample) if forward else 0
+    return replace(sample, ordered=forward, window_start=start), folds
 
 
-def _shuffled_folds(n_folds: Any, sample: Sample, seed: int, most: int) -> list[Fold]:
-    check_count(n_folds, "cv", 2, most)
+def _shuffled_folds(n_folds: int, sample: Sample, seed: int) -> list[Fold]:
     n_rows = sample.n_rows
     groups = sample.fold_units
     n_units = n_rows if groups is None else len(np.unique(groups))
@@ -67,37 +95,69 @@ def _shuffled_folds(n_folds: Any, sample: Sample, seed: int, most: int) -> list[
     return [(train, test) for train, test in folds if len(test)]
 
 
-def folds_of_splitter(cv: Any, sample: Sample, any_kind: bool) -> list[Fold]:
+def folds_of_splitter(cv: Any, sample: Sample, most: int) -> list[Fold]:
     """Return a splitter's folds, with whole groups unless they run forward."""
-    most = _most(any_kind)
-    # The splitter expects every row, so a neighbour fills each zero-weight row's place.
-    kept = np.ones(sample.n_rows, bool) if sample.kept is None else sample.kept
-    position = (kept.cumsum() - 1).clip(min=0)
-    folds = []
-    given = sample if kept.all() else sample.take(position)
-    groups = given.fold_units if uses_groups(cv) else None
-    X = given.table if given.X is None else given.X
-    for train, test in check_cv(cv).split(X, given.y, groups):
-        if kept[test].any():
-            folds.append((position[train][kept[train]], position[test][kept[test]]))
-        if len(folds) > most:
-            raise ValueError(f"cv gives more folds than the limit of {most:,}.")
+    folds = list(islice(_each_fold(cv, sample), most + 1))
+    if len(folds) > most:
+        raise ValueError(f"cv gives more folds than the limit of {most:,}.")
     # A list of splits is the user's own word on each row.
     units = sample.fold_units if hasattr(cv, "split") else None
-    if units is not None and not _each_looks_ahead(folds):
+    if units is not None and sample.time is None and not runs_forward(folds, sample):
         folds = _with_whole_groups(folds, units)
     if not folds or not all(len(train) for train, _ in folds):
         raise ValueError(
             "cv gives no folds, or a fold with no training rows. If it is a generator, "
             "it may be used up: pass a splitter or a list."
         )
-    if not (any_kind or is_partition(folds) or is_forward(folds)):
-        raise ValueError(
-            "cv must partition the rows, as KFold and GroupKFold do, or predict each "
-            "period once from an earlier period, as TimeSeriesSplit does. ShuffleSplit "
-            "and repeated folds do neither."
-        )
     return folds
+
+
+def _each_fold(cv: Any, sample: Sample) -> Iterator[Fold]:
+    """A splitter cuts the periods, if there are times. A list names the user's rows."""
+    names_rows = not hasattr(cv, "split") or isinstance(cv, PredefinedSplit)
+    if sample.time is not None and not names_rows:
+        yield from _folds_of_periods(cv, sample.periods)
+        return
+    rows = np.arange(sample.n_rows)
+    place = rows
+    if sample.positions is not None:
+        place = np.full(sample.n_given, -1)
+        place[sample.positions] = rows
+    # The splitter expects every row, so a neighbour fills each zero-weight row's place.
+    is_whole = len(place) == len(rows)
+    given = (
+        sample if is_whole else sample.take(np.maximum.accumulate(place).clip(min=0))
+    )
+    groups = given.fold_units if uses_groups(cv) and not names_rows else None
+    X = given.table if given.X is None else given.X
+    for split in check_cv(cv).split(X, given.y, groups):
+        train, test = (place[each][place[each] >= 0] for each in split)
+        if len(test):
+            in_order = sample.time is not None
+            yield (np.sort(train), np.sort(test)) if in_order else (train, test)
+
+
+def _folds_of_periods(cv: Any, periods: Array) -> Iterator[Fold]:
+    distinct = np.unique(periods)
+    groups = distinct if uses_groups(cv) else None
+    try:
+        for split in cv.split(distinct[:, np.newaxis], None, groups):
+            train, test = (np.flatnonzero(np.isin(periods, each)) for each in split)
+            yield train, test
+    except (ValueError, TypeError) as error:
+        raise ValueError(
+            f"{cv!r} cannot cut the {len(distinct)} periods of time into forward "
+            "folds. Its sizes count periods, and inside another fold only the earlier "
+            f"ones are there. Lower cv, or its gap or test_size. It said: {error}"
+        ) from None
+
+
+def is_forward_splitter(cv: Any, sample: Sample) -> bool:
+    """Try a splitter on these rows. One that cannot cut them does not run forward."""
+    try:
+        return hasattr(cv, "split") and runs_forward(_each_fold(cv, sample), sample)
+    except (ValueError, TypeError, IndexError):
+        return False
 
 
 def uses_groups(cv: Any) -> bool:
@@ -106,10 +166,6 @@ def uses_groups(cv: Any) -> bool:
     return not is_theirs or bool(
         get_routing_for_object(cv).consumes("split", ["groups"])
     )
-
-
-def _most(any_kind: bool) -> int:
-    return _MOST_FOLDS * (_MORE_IN_A_SEARCH if any_kind else 1)
 
 
 def _with_whole_groups(folds: list[Fold], groups: Array) -> list[Fold]:
@@ -124,15 +180,18 @@ def _with_whole_groups(folds: list[Fold], groups: Array) -> list[Fold]:
 def stopping_folds(sample: Sample, seed: int) -> list[Fold]:
     """Set fifths of the rows aside, for a booster that has no fold to stop on.
 
-    They are drawn at random, by whole groups. Ordered rows give their latest fifth
-    first, and only the rows before a fifth are trained on. If there are too few rows to
-    set any aside, the one fold trains and stops on them all.
+    They are drawn at random, by whole groups. Ordered rows give whole periods, the
+    latest first, and only the rows before a fifth are trained on. If there are too few
+    rows to set any aside, the one fold trains and stops on them all.
     """
     rows = np.arange(sample.n_rows)
     units = sample.fold_units
     folds = []
     if sample.ordered:
-        fifths = rows[::-1] * 5 // len(rows)
+        # A period goes with its first row, and a lone period has to be cut.
+        periods = sample.periods if sample.periods[-1] else rows
+        fifths = (rows[::-1] * 5 // len(rows))[periods.searchsorted(periods)]
+        fifths = fifths - fifths[-1]
     else:
         # A single group has no other to be judged on, so its rows have to serve.
         units = pd.factorize(rows if units is None or len({*units}) < 2 else units)[0]
@@ -159,16 +218,6 @@ def is_partition(folds: list[Fold]) -> bool:
     )
 
 
-def is_forward(folds: list[Fold]) -> bool:
-    """Tell whether each fold holds out new rows, all later than its training rows."""
-    in_order = np.all(np.diff(np.concatenate([np.sort(test) for _, test in folds])) > 0)
-    return bool(in_order) and _each_looks_ahead(folds)
-
-
-def _each_looks_ahead(folds: list[Fold]) -> bool:
-    return all(train.max(initial=-1) < test.min() for train, test in folds)
-
-
 def check_refittable(estimator: Estimator) -> None:
     for cv in _inner_cvs(estimator):
         if not (isinstance(cv, Integral | float | str | None) or hasattr(cv, "split")):
@@ -178,10 +227,10 @@ def check_refittable(estimator: Estimator) -> None:
             )
 
 
-def hides_forward_folds(estimator: Estimator, folds: list[Fold]) -> bool:
-    """Tell whether these folds mix up rows that the estimator takes to be ordered."""
-    forward = any(isinstance(cv, TimeSeriesSplit) for cv in _inner_cvs(estimator))
-    return forward and not is_forward(folds)
+def hides_forward_folds(estimator: Estimator, sample: Sample) -> bool:
+    """Tell whether a part takes the rows to be ordered, though their folds do not."""
+    cvs = [] if sample.ordered else _inner_cvs(estimator)
+    return any(is_forward_splitter(cv, sample) for cv in cvs)
 
 
 def _inner_cvs(estimator: Estimator) -> list[Any]:

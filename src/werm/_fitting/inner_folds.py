@@ -1,4 +1,4 @@
-"""Keeping groups whole in the rows that a learner holds out for itself."""
+"""Keeping groups and periods whole in the rows that a learner holds out for itself."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,7 +15,6 @@ from sklearn.model_selection import (
     KFold,
     StratifiedGroupKFold,
     StratifiedKFold,
-    TimeSeriesSplit,
     check_cv,
 )
 from sklearn.multiclass import OneVsRestClassifier
@@ -23,13 +22,17 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
 from werm._fitting.estimators import (
-    candidates_of,
     is_ours,
     is_search,
-    learners_in,
+    learners_and_candidates,
     tags_of,
 )
-from werm._fitting.folds import folds_of_splitter, uses_groups
+from werm._fitting.folds import (
+    MOST_FOLDS_IN_A_SEARCH,
+    folds_of_splitter,
+    is_forward_splitter,
+    uses_groups,
+)
 from werm._inputs.sample import Sample
 from werm._inputs.types import Estimator
 
@@ -48,24 +51,30 @@ _KEEP_THE_ROWS = (
 
 @contextmanager
 def grouped_folds(model: Estimator, sample: Sample) -> Iterator[list[Estimator]]:
-    """During one fit, hand each learner that has a ``cv`` a list of grouped splits.
+    """During one fit, hand each learner that has a ``cv`` a list of splits.
 
-    A learner within other folds sees rows that we do not know. It gets a splitter, and
-    is yielded so that the groups can be sent along with those rows.
+    Forward splits keep periods whole, and any others keep groups whole. A learner
+    within other folds sees rows that we do not know. It gets a splitter, and is yielded
+    so that the groups can be sent along with those rows.
     """
-    parts = [] if sample.groups is None else list(_parts(model))
+    has_units = sample.groups is not None or sample.time is not None
+    parts = _parts(model) if has_units else []
     own = [(part, part.cv, sees_all) for part, sees_all in parts if _makes_folds(part)]
+    rows = replace(sample, positions=None)
     nested = []
     for part, cv, sees_all_rows in own:
-        part.cv = _grouped(cv, tags_of(part).estimator_type == "classifier")
-        if sees_all_rows:
-            part.cv = folds_of_splitter(
-                part.cv, replace(sample, kept=None), any_kind=True
-            )
-        elif uses_groups(part.cv):
-            nested.append(part)
-        elif not isinstance(cv, TimeSeriesSplit):
-            raise unreachable(part)
+        if is_forward_splitter(cv, rows):
+            if sees_all_rows:
+                part.cv = folds_of_splitter(cv, rows, MOST_FOLDS_IN_A_SEARCH)
+        elif sample.groups is not None:
+            part.cv = _grouped(cv, tags_of(part).estimator_type == "classifier")
+            if sees_all_rows:
+                timeless = replace(rows, time=None)
+                part.cv = folds_of_splitter(part.cv, timeless, MOST_FOLDS_IN_A_SEARCH)
+            elif uses_groups(part.cv):
+                nested.append(part)
+            else:
+                raise unreachable(part)
     yield nested
     for part, cv, _ in reversed(own):
         part.cv = cv  # so that a clone can be fitted on other rows
@@ -94,7 +103,7 @@ def check_no_random_stopping(model: Estimator, sample: Sample) -> None:
         if sample.n_rows > AUTO_STOPPING_ROWS if value == "auto" else value:
             raise ValueError(
                 f"With {name}={value!r}, {type(part).__name__} stops on a random "
-                "validation_fraction of its rows. With groups or forward folds it has "
+                "validation_fraction of its rows. With groups or in a series it has "
                 "seen their neighbours, so it would overfit. Switch that off, or use "
                 "BoostedRegressor, BoostedClassifier or another booster, unwrapped."
             )
@@ -108,8 +117,7 @@ def _parts(model: Estimator, sees_all: bool = True) -> Iterator[tuple[Estimator,
     if isinstance(model, FrozenEstimator) or (takes_groups and not is_foreign_search):
         return
     yield model, sees_all
-    tried = [each for each in candidates_of(model) if hasattr(each, "predict")]
-    for learner in learners_in(model) + tried:
+    for learner in learners_and_candidates(model):
         yield from _parts(learner, sees_all and isinstance(model, _KEEP_THE_ROWS))
 
 

@@ -34,6 +34,7 @@ from werm._fitting.estimators import (
     grid_values,
     is_search,
     layers,
+    learners_and_candidates,
     learners_in,
 )
 from werm._fitting.inner_folds import unreachable
@@ -129,7 +130,7 @@ def _keyword(estimator: Estimator, name: str) -> str | None:
         return inner[0]
     if inner and name == GROUPS:
         return _BY_ROUTING  # a search would keep a plain keyword for its own folds
-    # Our own arguments, sources and ordered, pass through no other wrapper.
+    # Our own arguments, such as sources and time, pass through no other wrapper.
     return inner[0] if inner and is_search(estimator) else None
 
 
@@ -175,9 +176,8 @@ def _learners(estimator: Estimator) -> list[Estimator]:
 def _route(estimator: Estimator) -> Iterator[Estimator]:
     """Go down to the learners, or to one that takes groups and so does the rest."""
     yield estimator
-    if not has_fit_parameter(estimator, GROUPS):
-        tried = [each for each in candidates_of(estimator) if hasattr(each, "predict")]
-        for learner in _learners(estimator) + tried:
+    if not (has_fit_parameter(estimator, GROUPS) or isinstance(estimator, _CLOSED)):
+        for learner in learners_and_candidates(estimator):
             yield from _route(learner)
 
 

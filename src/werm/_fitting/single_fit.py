@@ -107,7 +107,8 @@ def _fit(
     X = features_for(model, sample.X, sample.table)
     y = copy_of(sample.y)
     values = {"sample_weight": copy_of(sample.sample_weight), "groups": sample.groups}
-    values |= {"sources": sample.sources, "ordered": sample.ordered or None}
+    values |= {"sources": sample.sources, "time": sample.time}
+    values |= {"ordered": sample.ordered or None}
     values = {name: value for name, value in values.items() if value is not None}
     more = {}
     if validation is not None:

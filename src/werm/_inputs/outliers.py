@@ -50,8 +50,7 @@ def warn_of_outliers(values: Array, name: str, sample: Sample) -> None:
         dwarfing &= weighted > capped_sizes(weighted)
     if dwarfing.any():
         worst = (sizes * dwarfing).argmax()
-        kept = sample.kept
-        where = "" if kept is None else f" in row {np.flatnonzero(kept)[worst]}"
+        where = "" if sample.positions is None else f" in row {sample.positions[worst]}"
         warn(
             f"{dwarfing.sum()} of {len(sizes)} {name} dwarf the rest, by as much as "
             f"{sizes[worst]:.3g}{where}. They are fitted as given, and sway every "

@@ -23,7 +23,10 @@ _COLLAPSED = 0.01
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """The arguments of one fit, checked, without the rows of weight 0."""
+    """The arguments of one fit, checked, without the rows of weight 0.
+
+    With ``time``, the rows are sorted by it.
+    """
 
     #: The features as the caller gave them. None if the fit needs only ``table``.
     X: Table
@@ -37,14 +40,19 @@ class Sample:
     table: ReadTable | None = None
     #: The labels of the whole sample, which a part of it may lack.
     classes: Array | None = None
-    #: For each of the user's rows, whether it is here. A part of a sample has None.
-    kept: Any = None
+    #: Each row's position among the user's rows, and their number. A part has None.
+    positions: Any = None
+    n_given: int = 0
     #: Copies of a row share a number here. None if there are groups, or no copies.
     copies: Array | None = None
     #: The copies that must share a fold share a number here. A common row's do not.
     fold_mates: Array | None = None
-    #: Whether forward folds have declared that the rows are in order of time.
+    #: Whether the rows are in order of time, as ``time`` or forward folds declare.
     ordered: bool = False
+    #: Each row's date or number, if the user gave any. Equal values make one period.
+    time: Array | None = None
+    #: The first row that a served model learns from. A rolling window moves it on.
+    window_start: int = 0
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -74,11 +82,33 @@ class Sample:
         given = self.sample_weight
         return np.ones(self.n_rows) if given is None else given
 
+    @property
+    def periods(self) -> Array:
+        """Number the periods of ordered rows from 0. Without times, each row is one."""
+        return (
+            np.arange(self.n_rows) if self.time is None else pd.factorize(self.time)[0]
+        )
+
     def take(self, rows: Array) -> Self:
         names = ["X", "y", "sample_weight", "groups", "sources", "table"]
-        names += ["copies", "fold_mates"]
+        names += ["copies", "fold_mates", "time"]
         parts = {name: take_rows(getattr(self, name), rows) for name in names}
-        return replace(self, kept=None, **parts)
+        return replace(self, positions=None, window_start=0, **parts)
+
+    def select(self, rows: Array) -> Self:
+        """Take these rows, and remember where they stood among the user's."""
+        return replace(self.take(rows), positions=self.positions[rows])
+
+    def in_window(self) -> Self:
+        """Return the rows that a served model learns from."""
+        start = self.window_start
+        return self.select(np.arange(start, self.n_rows)) if start else self
+
+    def in_given_order(self, values: Array) -> Array:
+        """Return a value for each of the user's rows, and 0 for any left out."""
+        given = np.zeros(self.n_given)
+        given[self.positions] = values
+        return given
 
     def scorable_by(self, training: Self) -> Self | None:
         """Leave out the rows of weight 0, and those of a class that training lacks."""
@@ -133,7 +163,6 @@ def check_rows(
     """Check a fit's arguments, and leave out the rows of weight 0, which need no y."""
     X = as_table(X)
     n_rows = X.shape[0]
-    kept = np.ones(X.shape[0], dtype=bool)
     if y is not None and target is None and np.asarray(y).shape[1:] not in [(), (1,)]:
         y = as_table(y)
     elif y is not None or target is not None:
@@ -141,10 +170,10 @@ def check_rows(
     groups = None if groups is None else _as_column(groups, "groups", n_rows)
     if sample_weight is not None:
         sample_weight = check_sample_weight(sample_weight, n_rows)
-        kept = sample_weight > 0
     sample = Sample(X, y, sample_weight, groups)
-    if not kept.all():
-        sample = sample.take(np.flatnonzero(kept))
+    sample = replace(sample, positions=np.arange(n_rows), n_given=n_rows)
+    if sample_weight is not None and not sample_weight.all():
+        sample = sample.select(np.flatnonzero(sample_weight))
 
     y = sample.y
     groups = sample.groups
@@ -154,7 +183,7 @@ def check_rows(
     if groups is not None:
         groups = _of_one_type(check_column(groups, "groups"), "groups")
     classes = np.unique(y) if target == "labels" else None
-    return replace(sample, y=y, groups=groups, classes=classes, kept=kept)
+    return replace(sample, y=y, groups=groups, classes=classes)
 
 
 def sign_limits(y: Array, ordered: bool) -> Array:

@@ -30,8 +30,8 @@ class Trainer(MetaEstimatorMixin, Wrapper):
 
     def _keep_weights(self, training: Sample) -> None:
         """Record the columns, and the training weights in the user's row order."""
-        self.sample_weight_ = np.zeros(len(training.kept))
-        self.sample_weight_[training.kept] = training.weights
+        training = training.in_window()
+        self.sample_weight_ = training.in_given_order(training.weights)
         self.effective_sample_size_ = effective_sample_size(training.weights)
         self.ordered_ = training.ordered
         self._reader = training.reader
@@ -110,5 +110,5 @@ class RegressionTrainer(RegressorMixin, Trainer):
             "std": np.sqrt(answer.variance),
             "confidence": answer.confidence,
         }
-        positions = pd.Index(np.flatnonzero(sample.kept), name="row")
-        self.out_of_fold_ = pd.DataFrame(columns, positions)[held_out]
+        positions = pd.Index(sample.positions, name="row")
+        self.out_of_fold_ = pd.DataFrame(columns, positions)[held_out].sort_index()

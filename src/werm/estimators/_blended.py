@@ -47,7 +47,7 @@ class BlendedERMRegressor(RegressionTrainer):
         means :class:`InverseVariance`.
     cv : int, splitter or list of splits, default=5
         Folds that partition the rows, or forward folds such as ``TimeSeriesSplit``.
-        An integer means shuffled folds, grouped if ``groups`` is given.
+        An integer means forward folds with ``time``, and otherwise shuffled folds.
     clip : float or None, default=10.0
         Keep the positive training weights within this factor of their median. A
         :class:`KnownWeight` is never clipped.
@@ -131,11 +131,12 @@ class BlendedERMRegressor(RegressionTrainer):
         sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
         sources: ArrayLike | None = None,
+        time: ArrayLike | None = None,
     ) -> Self:
         """Fit as :meth:`WeightedERMRegressor.fit` does, then choose each band's λ."""
         check_count(self.n_bands, "n_bands", most=MOST_BANDS)
         constant = check_all_or_none_monotone({"estimator": self.estimator})
-        data = X, y, sample_weight, groups, sources
+        data = X, y, sample_weight, groups, sources, time
         seed = draw_seed(self.random_state)
         learner, weight_model = checked_parts(self, data, seed)
         clip = clip_for(weight_model, self.clip)

@@ -11,6 +11,7 @@ from werm._fitting.estimators import inner_has, output
 from werm._fitting.parallel import Steps
 from werm._fitting.rollback import all_or_nothing
 from werm._fitting.serving import cross_fit_and_refit
+from werm._fitting.unwrapping import unwrapped
 from werm._inputs.arguments import draw_seed
 from werm._inputs.tables import predict_table
 from werm._inputs.types import Array, ArrayLike, Estimator, Seed, Table
@@ -19,6 +20,7 @@ from werm.estimators._fold_plan import plan_folds
 from werm.estimators._guard import learn_guard_of_classes
 from werm.estimators._parts import checked_parts, checked_sample
 from werm.tables._reader import read_table
+from werm.weights import Margin
 from werm.weights._contract import weights_of
 from werm.weights._sources import weigh_sources
 
@@ -45,8 +47,8 @@ class WeightedERMClassifier(ClassifierMixin, Trainer):
         Which rows teach the weights; see :class:`WeightedERMRegressor`.
     cv : int, splitter or list of splits, default=5
         The folds of "cross": a partition of the rows, or forward folds such as
-        ``TimeSeriesSplit``. An integer means shuffled, stratified folds, grouped if
-        ``groups`` is given.
+        ``TimeSeriesSplit``. An integer means forward folds with ``time``, and otherwise
+        shuffled, stratified folds.
     n_jobs : int, default=None
         Folds to fit at once, through joblib.
     random_state : int, Generator or RandomState, default=None
@@ -116,9 +118,10 @@ class WeightedERMClassifier(ClassifierMixin, Trainer):
         sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
         sources: ArrayLike | None = None,
+        time: ArrayLike | None = None,
     ) -> Self:
         """Fit as :meth:`WeightedERMRegressor.fit` does, with class labels as ``y``."""
-        data = (X, y, sample_weight, groups, sources)
+        data = (X, y, sample_weight, groups, sources, time)
         steps = Steps(self.n_jobs)
         seed = draw_seed(self.random_state)
         learner, weight_model = checked_parts(self, data, seed)
@@ -147,20 +150,23 @@ class WeightedERMClassifier(ClassifierMixin, Trainer):
         return self
 
     def score_samples(self, X: Table) -> Array:
-        """Return the confidence in each row: its learned weight.
+        """Return the confidence in each row's predicted label: its learned weight.
 
-        It falls for a new category in a column that matters, to 0 if that column moves
-        a class's chance by a standard deviation of a quarter.
+        It is 0 if a :class:`Margin` favours another class, since its weight is then
+        confidence in that one. It falls for a new category in a column that matters, to
+        0 if that column moves a class's chance by a standard deviation of a quarter.
         """
         X = predict_table(self, X)
         table = read_table(X, self._reader) if self.guard_ else None
         weights = weights_of(self.weight_model_, X, table)
+        core, seen, _ = unwrapped(self.weight_model_, X)
+        if isinstance(core, Margin):
+            weights = weights * core.favours(seen, self.predict(X))
         if self.guard_ is None:
             return weights
         # Two standard deviations off a chance are four off a margin.
-        return weights * (1 - 4 * np.sqrt(self.guard_.added_variance(table))).clip(
-            min=0
-        )
+        doubt = 4 * np.sqrt(self.guard_.added_variance(table))
+        return weights * (1 - doubt).clip(min=0)
 
     def predict(self, X: Table) -> Array:
         """Predict labels with the weighted fit."""

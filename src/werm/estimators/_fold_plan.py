@@ -32,11 +32,10 @@ class FoldPlan:
         if self.other_half is None:
             return sample.reweighted(learned, clip)
         rows = np.flatnonzero(self.other_half)
-        kept = np.isin(np.arange(len(sample.kept)), np.flatnonzero(sample.kept)[rows])
-        half = sample.take(rows).reweighted(learned[rows], clip)
+        half = sample.select(rows).reweighted(learned[rows], clip)
         # The total stays that of all rows, so a learner regularises as strongly.
         weights = half.weights * (sample.weights.sum() / half.weights.sum())
-        return replace(half, sample_weight=weights, kept=kept)
+        return replace(half, sample_weight=weights)
 
 
 def is_learned(weight_model: Estimator) -> bool:
@@ -56,7 +55,7 @@ def plan_folds(
     if mode != "cross" and sample.ordered:
         raise ValueError(
             f"With weight_fit={mode!r}, later rows would inform the weights of earlier "
-            "ones. Forward folds need weight_fit='cross'."
+            "ones. Forward folds need weight_fit='cross', and so does time."
         )
     rows = np.arange(sample.n_rows)
     in_sample = [(rows, rows)]

@@ -9,7 +9,7 @@ from werm._fitting.cross_fit import OutOfFold
 from werm._fitting.losses import one_hot
 from werm._inputs.outliers import capped_sizes, capped_values
 from werm._inputs.sample import Sample
-from werm._inputs.tables import Header, ReadTable, predict_table
+from werm._inputs.tables import Header, predict_table
 from werm._inputs.types import Array, Estimator, Fold, Table
 from werm.estimators._importance import explained_variance
 from werm.tables._reader import read_table
@@ -131,7 +131,7 @@ def learn_guard(
     # Forward folds hold out no whole group, so there the guard must charge for it.
     units = None if sample.ordered else sample.fold_units
     explained = explained_variance(sample.table, targets, units, seed)
-    novelty = _learn_novelty(sample.table, np.flatnonzero(explained))
+    novelty = _learn_novelty(sample, np.flatnonzero(explained))
     if sample.ordered:
         codes = sample.table.codes
         novelty = _eased_by_forward_folds(novelty, explained, codes, residuals, folds)
@@ -153,12 +153,14 @@ def learn_guard_of_classes(model: Estimator, sample: Sample, seed: int) -> Guard
     units = None if sample.ordered else sample.fold_units
     # What one class gains another loses, so the sum over classes counts it twice.
     explained = explained_variance(table, targets, units, seed) / 2
-    novelty = _learn_novelty(table, np.flatnonzero(explained * table.is_category))
+    novelty = _learn_novelty(sample, np.flatnonzero(explained * table.is_category))
     return Guard(sample, explained, novelty)
 
 
-def _learn_novelty(table: ReadTable, columns: Array) -> _Novelty:
-    codes = table.codes[:, columns]
+def _learn_novelty(sample: Sample, columns: Array) -> _Novelty:
+    table = sample.table
+    assert table is not None
+    codes = table.codes[sample.window_start :, columns]
     ranges = np.tile([0.0, 0.0, 1.0], (len(columns), 1))
     for j, column in enumerate(codes.T):
         if len(values := column[np.isfinite(column)]):

@@ -17,8 +17,8 @@ from werm.learners import BoostedClassifier, BoostedRegressor
 from werm.weights import InverseVariance, Margin
 from werm.weights._contract import check_weight_model
 
-#: The arguments of ``fit``: X, y, sample_weight, groups and sources.
-Data = tuple[Any, Any, Any, Any, Any]
+#: The arguments of ``fit``: X, y, sample_weight, groups, sources and time.
+Data = tuple[Any, Any, Any, Any, Any, Any]
 
 
 def checked_sample(data: Data, target: str, learners: list[Estimator]) -> Sample:

@@ -86,7 +86,8 @@ def calibrate(errors: Sample, fit: OutOfFold) -> tuple[Array, VarianceCurve]:
         # In a series, the early folds' weight models overstate later errors. That makes
         # the level too low for their refit, so it gets its own, if that is higher.
         weights = weights_of(fit.models[0], errors.X, errors.table)
-        own = curve.levelled(held_out, weights[rows])
+        served = rows >= errors.window_start
+        own = curve.levelled(held_out.take(served.nonzero()[0]), weights[rows[served]])
         curve = replace(curve, level=max(curve.level, own.level))
     return variances, curve
 

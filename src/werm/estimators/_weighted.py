@@ -47,8 +47,9 @@ class WeightedERMRegressor(RegressionTrainer):
         learner overfits.
     cv : int, splitter or list of splits, default=5
         The folds of "cross": a partition of the rows, or forward folds such as
-        ``TimeSeriesSplit``. An integer means shuffled folds, grouped if ``groups``
-        is given.
+        ``TimeSeriesSplit``. An integer means forward folds if ``time`` is given, and
+        otherwise shuffled folds that keep ``groups`` whole. With a rolling window, such
+        as ``max_train_size``, the fitted models learn from the latest window.
     clip : float or None, default=10.0
         Keep the positive training weights within this factor of their median. A
         :class:`KnownWeight` is never clipped.
@@ -79,7 +80,8 @@ class WeightedERMRegressor(RegressionTrainer):
         indexed by the row's position. The columns are ``y``, ``prediction``, ``std``
         and ``confidence``.
     sample_weight_ : ndarray of shape (n_samples,)
-        The training weights. Their total is that of the user's weights, or n.
+        The training weights. Their total is that of the user's weights, or n, less any
+        rows before a rolling window, which get 0.
     effective_sample_size_ : float
         The squared sum of the training weights over their sum of squares.
     ordered_ : bool
@@ -138,6 +140,7 @@ class WeightedERMRegressor(RegressionTrainer):
         sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
         sources: ArrayLike | None = None,
+        time: ArrayLike | None = None,
     ) -> Self:
         """Make the plain fit, the weight model and the weighted fit.
 
@@ -155,6 +158,10 @@ class WeightedERMRegressor(RegressionTrainer):
             Who labelled each row, or what measured it. The weights of
             :func:`~werm.weights.weights_by_source` then multiply the training weights,
             at the cost of ``cv`` more fits. The plain fit goes without them.
+        time : array-like of shape (n_samples,), default=None
+            Each row's date or number, in any order. Equal values make one period, and
+            the folds run forward by whole periods. So a splitter's ``gap``,
+            ``test_size`` and ``max_train_size`` count periods.
 
         Returns
         -------
@@ -162,7 +169,7 @@ class WeightedERMRegressor(RegressionTrainer):
             The fitted trainer.
         """
         check_count(self.n_iter, "n_iter")
-        data = X, y, sample_weight, groups, sources
+        data = X, y, sample_weight, groups, sources, time
         seed = draw_seed(self.random_state)
         learner, weight_model = checked_parts(self, data, seed)
         clip = clip_for(weight_model, self.clip)

@@ -1,19 +1,19 @@
 """Selective risks over folds, and intervals for their ratio."""
 
-from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+import pandas as pd
+from scipy.special import ndtr, stdtrit
 from sklearn.utils import gen_batches
 
 from werm._inputs.bins import rank
-from werm._inputs.types import Array
+from werm._inputs.sample import Sample
+from werm._inputs.types import Array, Fold
 
 _N_RESAMPLES = 1000
 _CELLS_AT_ONCE = 200_000
-
-#: Draws how many times each row is in a resample.
-Resampler = Callable[[np.random.Generator], Array]
+_FEWEST_RUNS = 3
 
 
 class FoldRisks:
@@ -59,27 +59,59 @@ def _interpolate(x: Array, knots: Array, values: Array) -> Array:
     return base + share * (values[:, which, after] - base)
 
 
-def by_unit(rows: Array, units: Array, n_rows: int) -> Resampler:
-    """Resample whole units, which number the held-out ``rows`` from 0."""
-    n = units.max() + 1
+@dataclass(frozen=True)
+class Resampler:
+    """Draws runs of units, such as groups or periods. A run wraps round at the end."""
 
-    def resample(rng: np.random.Generator) -> Array:
-        counts = np.bincount(rng.integers(n, size=n), minlength=n)
-        return np.bincount(rows, counts[units], n_rows)
+    #: The held-out rows, and each one's unit, numbered from 0.
+    rows: Array
+    units: Array
+    length: int
+    n_rows: int
 
-    return resample
+    @property
+    def n_runs(self) -> float:
+        return (self.units.max() + 1) / self.length
+
+    def __call__(self, rng: np.random.Generator) -> Array:
+        """Return how many times each row is in one resample."""
+        n = self.units.max() + 1
+        starts = rng.integers(n, size=-(-n // self.length))
+        drawn = (starts[:, np.newaxis] + np.arange(self.length)).ravel()[:n]
+        counts = np.bincount(drawn % n, minlength=n)
+        return np.bincount(self.rows, counts[self.units], self.n_rows)
 
 
-def by_block(rows: Array, length: int, n_rows: int) -> Resampler:
-    """Resample runs of the held-out ``rows``. A run wraps round at the end."""
-    n = len(rows)
-
-    def resample(rng: np.random.Generator) -> Array:
-        starts = rng.integers(n, size=-(-n // length))
-        drawn = (starts[:, np.newaxis] + np.arange(length)).ravel()[:n]
-        return np.bincount(rows.take(drawn, mode="wrap"), minlength=n_rows)
-
-    return resample
+def resampler(sample: Sample, folds: list[Fold], block: int | None) -> Resampler:
+    """Resample what is independent: runs of periods, or else groups, copies or rows."""
+    rows = np.sort(np.concatenate([test for _, test in folds]))
+    groups = sample.groups if sample.time is None else None
+    if groups is not None and block is not None:
+        raise ValueError("Rows are resampled by groups or by block, not by both.")
+    # Runs of ordered rows already hold a row's copies together.
+    in_runs = groups is None and bool(block or sample.ordered)
+    of_rows = sample.periods if in_runs or sample.units is None else sample.units
+    units = pd.factorize(of_rows[rows])[0]
+    if sample.ordered and np.any(np.diff(units) < 0):
+        raise ValueError(
+            "Under forward folds these groups run side by side, and may share each "
+            "period's shock. Say which rows are of one period, with time=."
+        )
+    n_units = units.max() + 1
+    if sample.time is not None and n_units < _FEWEST_RUNS:
+        raise ValueError(
+            f"An interval needs {_FEWEST_RUNS} held-out periods of time; got {n_units}."
+        )
+    longest = max(1, n_units // _FEWEST_RUNS)
+    if block is None:
+        block = min(round(n_units**0.5), longest) if in_runs else 1
+    if block > longest:
+        raise ValueError(
+            f"block={block} is too long to resample {n_units} held-out "
+            f"{'rows' if sample.time is None else 'periods'}. It can be a third of "
+            "them at most, and should be a tenth or less."
+        )
+    return Resampler(rows, units, block, sample.n_rows)
 
 
 def ratio_interval(
@@ -90,7 +122,9 @@ def ratio_interval(
     batches = gen_batches(_N_RESAMPLES, max(1, _CELLS_AT_ONCE // len(weights)))
     draws = ([resample(rng) for _ in range(b.start, b.stop)] for b in batches)
     ratios = np.vstack([ratio(risks(weights * np.array(each))) for each in draws])
-    tails = ndtr(ndtri(0.025) * widening)
+    # A few runs understate their own variance, and give a noisy estimate of it.
+    n_free = max(resample.n_runs - 1, 1)
+    tails = ndtr(stdtrit(n_free, 0.025) * np.sqrt(1 + 1 / n_free) * widening)
     # Taking actual resamples keeps an infinite ratio from turning into NaN.
     limits = [
         np.quantile(column, [tail, 1 - tail], method="nearest")

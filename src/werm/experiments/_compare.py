@@ -11,7 +11,7 @@ from sklearn.base import is_classifier
 
 from werm._fitting.cross_fit import cross_fit
 from werm._fitting.declared_loss import variance_powers
-from werm._fitting.estimators import is_search
+from werm._fitting.estimators import is_search, output
 from werm._fitting.first_step import check_sample
 from werm._fitting.folds import check_refittable, hides_forward_folds, split_sample
 from werm._fitting.losses import (
@@ -23,16 +23,14 @@ from werm._fitting.losses import (
 from werm._fitting.parallel import Steps
 from werm._inputs.arguments import check_count, check_coverage, draw_seed, seeded_clone
 from werm._inputs.sample import Sample
-from werm._inputs.types import Array, ArrayLike, Estimator, Fold, Seed, Table
+from werm._inputs.types import Array, ArrayLike, Estimator, Seed, Table
 from werm._inputs.warning import each_warning_once
 from werm.estimators._base import Trainer
 from werm.experiments._bootstrap import (
     FoldRisks,
-    Resampler,
-    by_block,
-    by_unit,
     ratio,
     ratio_interval,
+    resampler,
 )
 
 _NOISY_LABELS = (
@@ -54,6 +52,7 @@ def compare(
     sample_weight: ArrayLike | None = None,
     groups: ArrayLike | None = None,
     sources: ArrayLike | None = None,
+    time: ArrayLike | None = None,
     block: int | None = None,
     n_jobs: int | None = None,
     progress: bool = False,
@@ -61,8 +60,9 @@ def compare(
 ) -> pd.DataFrame:
     """Cross-validate a trainer against its own plain fit, at several coverages.
 
-    Both risks use the same held-out rows, ranked by the same confidence. A coverage
-    is a share of each fold's rows.
+    Both risks use the same held-out rows, ranked by the same confidence. For a
+    classifier that is the learned weight, which favours neither fit's answer. A
+    coverage is a share of each fold's rows.
 
     Parameters
     ----------
@@ -81,8 +81,8 @@ def compare(
         None means 0.1, 0.2, ..., 1.
     cv : int, splitter or list of splits, default=5
         Folds that partition the rows, or forward folds such as ``TimeSeriesSplit``.
-        An integer means shuffled folds, stratified for classes and grouped if
-        ``groups`` is given.
+        A single hold-out will also do. An integer means forward folds with ``time``,
+        and otherwise shuffled folds, stratified for classes.
     sample_weight : array-like of shape (n_samples,), default=None
         How much each row counts, in the fits, the risks and the coverage.
     groups : array-like of shape (n_samples,), default=None
@@ -91,10 +91,15 @@ def compare(
     sources : array-like of shape (n_samples,), default=None
         Who or what gave each y. The trainer learns their weights within each fold's
         training rows. Its plain fit goes without them, and so do the risks.
+    time : array-like of shape (n_samples,), default=None
+        Each row's date or number, as in :meth:`werm.WeightedERMRegressor.fit`. The
+        trainer gets it too. A period's rows are resampled together, since all series
+        may share its shock, and ``groups`` then play no part in the interval.
     block : int, default=None
-        For ordered rows, the length of the runs that are resampled together. Make it
-        several times the span over which errors are correlated. None means single
-        rows or, with forward folds, the square root of the number held out.
+        For ordered rows, the number of periods in a run that is resampled together.
+        Without ``time``, each row is a period. Make it several times the span over
+        which errors are correlated. None means single rows or, with forward folds, the
+        square root of the number of periods held out.
     n_jobs : int, default=None
         Folds to fit at once, through joblib.
     progress : bool, default=False
@@ -125,6 +130,7 @@ def compare(
     how they would vary with a new training set. Resampling misses that each row also
     trains the other folds' models, which can as much as double the variance that comes
     from pairs of kept rows. So the interval is widened by ``sqrt(1 + coverage / 2)``.
+    With few groups or blocks it is widened again, as Student's interval is.
 
     With ``sources``, the held-out y is as noisy as the rest. Noise adds the same to
     both risks, which keeps their order but pulls the ratio towards 1. A bias that the
@@ -151,26 +157,28 @@ def compare(
     levels = check_coverage(coverages).ravel()
     seed = draw_seed(random_state)
     target = "labels" if classify else "numbers"
-    data = X, y, sample_weight, groups, sources
+    data = X, y, sample_weight, groups, sources, time
     given = check_sample(*data, target=target, learners=[estimator])
-    sample, folds = split_sample(cv, given, seed)
+    sample, folds = split_sample(cv, given, seed, hold_out=True)
     check_refittable(estimator)
-    if hides_forward_folds(estimator, folds):
+    if hides_forward_folds(estimator, sample):
         raise ValueError(
             "The trainer has forward folds, but compare's own would let later rows "
             "predict earlier ones, which flatters it. Give compare a TimeSeriesSplit "
-            "too."
+            "too, or time."
         )
     check_count(1 if block is None else block, "block")
-    if block not in (None, 1) and isinstance(cv, Integral | None) and groups is None:
+    is_shuffled = isinstance(cv, Integral | None) and not sample.ordered
+    if block not in (None, 1) and is_shuffled and groups is None:
         raise ValueError(
             f"block={block} says that the rows are ordered, but cv={cv} shuffles them, "
-            "so later rows would predict earlier ones. Give cv a TimeSeriesSplit."
+            "so later rows would predict earlier ones. Give cv a TimeSeriesSplit, or "
+            "pass time."
         )
     tests = [test for _, test in folds]
     _check_not_too_fine(levels, tests)
 
-    resample = _resampler(sample, folds, block)
+    resample = resampler(sample, folds, block)
     trainer = seeded_clone(estimator, seed)
     held_out = partial(_held_out, loss)
     widening = np.sqrt(1 + levels / 2)
@@ -220,24 +228,6 @@ def _check_trainer(estimator: Estimator) -> None:
         raise ValueError("compare needs the search's winner, so refit must be set.")
 
 
-def _resampler(sample: Sample, folds: list[Fold], block: int | None) -> Resampler:
-    rows = np.sort(np.concatenate([test for _, test in folds]))
-    if sample.groups is not None and block is not None:
-        raise ValueError("Rows are resampled by groups or by block, not by both.")
-    # Runs of ordered rows already hold a row's copies together.
-    units = sample.groups if block or sample.ordered else sample.units
-    if units is not None:
-        return by_unit(rows, pd.factorize(units[rows])[0], len(sample.y))
-    if block is None:
-        block = round(len(rows) ** 0.5) if sample.ordered else 1
-    if block > max(1, len(rows) // 3):
-        raise ValueError(
-            f"block={block} is too long to resample {len(rows)} held-out rows. It can "
-            "be a third of them at most, and should be a tenth or less."
-        )
-    return by_block(rows, block, len(sample.y))
-
-
 def _check_not_too_fine(levels: Array, tests: list[Array]) -> None:
     size = np.median([len(test) for test in tests])
     if levels.min() * size < 1:
@@ -252,4 +242,7 @@ def _held_out(loss: Loss, model: Estimator, rows: Sample) -> Array:
     trainer = model.best_estimator_ if is_search(model) else model
     fits = trainer.erm_estimator_, trainer
     losses = [estimator_losses(loss, fit, rows.X, rows.y) for fit in fits]
+    # A classifier's confidence is in its own answer, and would favour that fit.
+    if is_classifier(trainer):
+        return np.column_stack([output(trainer.weight_model_, rows.X), *losses])
     return np.column_stack([trainer.score_samples(rows.X), *losses])

@@ -15,6 +15,7 @@ from threadpoolctl import ThreadpoolController
 
 from werm._fitting.copies import find_copies
 from werm._fitting.folds import stopping_folds
+from werm._fitting.periods import in_order_of_time
 from werm._fitting.rollback import all_or_nothing
 from werm._inputs.arguments import draw_seed
 from werm._inputs.sample import Sample, check_rows
@@ -103,6 +104,7 @@ class _Booster(TableLearner):
         y_val: ArrayLike | None = None,
         sample_weight_val: ArrayLike | None = None,
         ordered: bool = False,
+        time: ArrayLike | None = None,
     ) -> Self:
         """Read the columns, and grow trees while the loss on held-out rows falls.
 
@@ -122,6 +124,9 @@ class _Booster(TableLearner):
         ordered : bool, default=False
             Whether the rows are in order of time, as a trainer's forward folds say. The
             latest fifth is then set aside, and a prediction may have either sign.
+        time : array-like of shape (n_samples,), default=None
+            Each row's date or number, which puts the rows in order. Rows with equal
+            values are set aside together.
 
         Returns
         -------
@@ -129,7 +134,8 @@ class _Booster(TableLearner):
             The fitted booster.
         """
         given = check_rows(X, y, sample_weight, groups, self._target)
-        sample, table = self._read(given, ordered)
+        given = in_order_of_time(given, time)
+        sample, table = self._read(given, ordered or given.ordered)
         validation = None
         if self.early_stopping and X_val is not None:
             rows = check_rows(X_val, y_val, sample_weight_val, target=self._target)

@@ -1,9 +1,9 @@
 """Grid search by V-fold cross-validation or V-fold penalisation."""
 
 import copy
-import time
 from collections.abc import Callable
 from dataclasses import replace
+from time import perf_counter
 from typing import Any, Self
 
 import numpy as np
@@ -76,7 +76,8 @@ class VFoldSearchCV(MetaEstimatorMixin, BaseEstimator):
     cv : int, splitter or list of splits, default=5
         An integer means shuffled folds: stratified for a classifier or a
         :class:`~werm.Margin`, and grouped if ``groups`` is given. The number of rows
-        gives leave-one-out. For "penalty" the folds must partition the rows.
+        gives leave-one-out. With ``time`` it means forward folds. For "penalty" the
+        folds must partition the rows.
     scoring : str or callable, default=None
         None means the estimator's ``score``, except that a regressor under "penalty"
         gets minus squared error. The penalty needs a mean of per-row terms, so it
@@ -95,7 +96,7 @@ class VFoldSearchCV(MetaEstimatorMixin, BaseEstimator):
         and "rank_criterion_score". "penalty" adds training scores and
         "empirical_score". A failed candidate scores NaN and ranks last.
     best_estimator_ : estimator
-        The winner, fitted on all rows.
+        The winner, fitted on all rows, or on the latest window of rolling folds.
     best_params_ : dict
         Its parameters.
     best_index_ : int
@@ -164,6 +165,7 @@ class VFoldSearchCV(MetaEstimatorMixin, BaseEstimator):
         sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
         sources: ArrayLike | None = None,
+        time: ArrayLike | None = None,
     ) -> Self:
         """Score every candidate, and fit the best on all rows.
 
@@ -179,6 +181,9 @@ class VFoldSearchCV(MetaEstimatorMixin, BaseEstimator):
             Rows of one group stay in one fold. None means that the copies of a row do.
         sources : array-like of shape (n_samples,), default=None
             Handed on to a trainer's ``fit``. They play no part in the scores.
+        time : array-like of shape (n_samples,), default=None
+            Each row's date or number. The folds then run forward, by whole periods, as
+            in :meth:`werm.WeightedERMRegressor.fit`, and a trainer gets the times too.
 
         Returns
         -------
@@ -186,7 +191,9 @@ class VFoldSearchCV(MetaEstimatorMixin, BaseEstimator):
             The fitted search.
         """
         grid, candidates = self._candidates()
-        sample, folds = self._split((X, y, sample_weight, groups, sources), candidates)
+        sample, folds = self._split(
+            (X, y, sample_weight, groups, sources, time), candidates
+        )
         penalised = self.criterion == "penalty"
         self.scorer_ = make_scorer(self.estimator, self.scoring, additive=penalised)
         if sample.sample_weight is not None:
@@ -213,9 +220,9 @@ class VFoldSearchCV(MetaEstimatorMixin, BaseEstimator):
             self.best_estimator_ = full.model
             self.refit_time_ = full.fit_time
         else:
-            start = time.perf_counter()
+            start = perf_counter()
             self.best_estimator_ = fit_clone(candidates[self.best_index_], sample)
-            self.refit_time_ = time.perf_counter() - start
+            self.refit_time_ = perf_counter() - start
         return self
 
     decision_function = _of_the_winner("decision_function")
@@ -290,10 +297,10 @@ class VFoldSearchCV(MetaEstimatorMixin, BaseEstimator):
             raise ValueError(
                 "For criterion='penalty', cv must partition the rows: each is held out "
                 "exactly once and trained on otherwise, as with KFold or GroupKFold. "
-                "criterion='cv' takes any splitter."
+                "criterion='cv' takes any splitter, and time."
             )
         if any(tags_of(each).input_tags.pairwise for each in candidates):
-            sample = replace(sample, X=sample.X[:, sample.kept])
+            sample = replace(sample, X=sample.X[:, sample.positions])
         return sample, folds
 
     def __sklearn_tags__(self) -> Tags:

@@ -2,6 +2,7 @@
 
 import copy
 import math
+from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -17,18 +18,19 @@ from werm._fitting.estimators import output, tags_of
 from werm._fitting.first_step import check_sample
 from werm._fitting.losses import Loss, check_loss, estimator_losses
 from werm._fitting.rollback import all_or_nothing
+from werm._fitting.unwrapping import unwrapped
 from werm._inputs.arguments import check_choice, check_number
 from werm._inputs.bins import weighted_quantile
-from werm._inputs.sample import Sample, check_sample_weight
+from werm._inputs.sample import Sample, check_label_type, check_sample_weight
 from werm._inputs.tables import as_table, record_columns
 from werm._inputs.types import Array, ArrayLike, Estimator, Table
 from werm._inputs.warning import warn
 from werm.selective._answers import Answer, Ranking, ask, confidences
 from werm.selective._certifying import RiskTarget
 from werm.selective._conformal import ConformalRegressor, answer_with_limits
-from werm.selective._report import subgroup_report
+from werm.selective._per_class import Suspicion, certified_ceilings, checked_limits
+from werm.selective._report import labelled_sample, subgroup_report
 from werm.selective._tolerance import ToleranceLoss
-from werm.selective._unwrapping import unwrapped
 
 
 class Abstainer(MetaEstimatorMixin, BaseEstimator):
@@ -44,12 +46,15 @@ class Abstainer(MetaEstimatorMixin, BaseEstimator):
     coverage : float in (0, 1], default=None
         Accept this share of the calibration rows, or more if confidences tie; a
         warning says if that is much more.
-    max_risk : float, default=None
+    max_risk : float or dict, default=None
         Accept as much as possible while the mean loss of accepted future rows is at
         most this, with probability ``1 - delta`` over the calibration set. Calibration
-        and future rows must be independent draws from one distribution.
-    loss : str or callable, default="zero_one"
-        The loss that ``max_risk`` refers to, as in :func:`make_selective_scorer`.
+        and future rows must be independent draws from one distribution. It is an
+        average over the accepted rows, and no promise about any one of them. With
+        ``per_class``, a dict gives each class its own limit, where 1 means none.
+    loss : str or callable, default=None
+        The loss of ``max_risk`` and ``report``, as in :func:`make_selective_scorer`.
+        None means "zero_one", or in a regressor's report "squared_error".
     loss_bound : float, default=1.0
         A bound on the loss of any row, known in advance. To bound a loss such as
         squared error, pass a callable that caps it, or use :func:`tolerance_loss`.
@@ -65,13 +70,19 @@ class Abstainer(MetaEstimatorMixin, BaseEstimator):
         Make ``max_risk`` bound, for every class at once, the share of that class's rows
         that get a wrong answer. An abstention is not a wrong answer. Use it if a class
         is rare, since one limit for all rows can be met by always missing that class.
+        Each class gets a threshold on its own probability, and the model's answer is
+        accepted if every other class is below its threshold.
 
     Attributes
     ----------
     threshold_ : float
         The lowest confidence accepted. It is infinite, with a warning, when no
         threshold can be certified. Under ``max_risk`` it is never below the confidence
-        of the least sure calibration row.
+        of the least sure calibration row, and with ``per_class`` it is only that floor.
+    class_thresholds_ : Series
+        Only with ``per_class``: the probability below which each class is ruled out.
+        If rows are not ranked by the margin, or a right answer has a loss, it applies
+        to minus the confidence instead.
     coverage_ : float
         The share of calibration rows accepted, by weight if they have weights.
 
@@ -88,7 +99,8 @@ class Abstainer(MetaEstimatorMixin, BaseEstimator):
     are binomial for "zero_one" and :func:`tolerance_loss`, and otherwise
     Hoeffding-Bentkus. The risk need not be monotone in the confidence. If confidences
     tie and the risk also crosses ``max_risk`` more than once, the level rests on
-    simulation, not proof.
+    simulation, not proof. With ``per_class``, each class has one sequence of tests, and
+    an equal share of ``delta``.
 
     References
     ----------
@@ -113,8 +125,8 @@ class Abstainer(MetaEstimatorMixin, BaseEstimator):
         estimator: Estimator,
         *,
         coverage: float | None = None,
-        max_risk: float | None = None,
-        loss: Loss = "zero_one",
+        max_risk: float | Mapping[Any, float] | None = None,
+        loss: Loss | None = None,
         loss_bound: float = 1.0,
         delta: float = 0.05,
         confidence: Ranking = None,
@@ -158,8 +170,8 @@ class Abstainer(MetaEstimatorMixin, BaseEstimator):
             )
         else:
             sample = find_copies(check_sample(X, y, weights, groups, target=None))
-            self.threshold_ = self._certify(sample, confidence[weights > 0])
-        accepted = confidence >= self.threshold_
+            self._certify(sample, confidence[sample.positions])
+        accepted = self._accepted(X, confidence)
         self.coverage_ = float(np.average(accepted, weights=weights))
         asked = self.coverage
         one_row = weights.max() / weights.sum()
@@ -174,7 +186,7 @@ class Abstainer(MetaEstimatorMixin, BaseEstimator):
     def report(
         self,
         X: Table,
-        y: Any,
+        y: Any = None,
         *,
         by: ArrayLike | None = None,
         sample_weight: ArrayLike | None = None,
@@ -184,8 +196,10 @@ class Abstainer(MetaEstimatorMixin, BaseEstimator):
 
         Parameters
         ----------
-        X, y : array-like
-            Rows and their true targets.
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            The rows.
+        y : array-like of shape (n_samples,), default=None
+            Their true targets, with a missing value for any that is not yet known.
         by : array-like of shape (n_samples,), default=None
             Each row's subgroup, matched by position.
         sample_weight : array-like of shape (n_samples,), default=None
@@ -204,14 +218,20 @@ class Abstainer(MetaEstimatorMixin, BaseEstimator):
             For a skewed loss on under a hundred rows, it is too narrow. With
             ``per_class`` there is also ``wrong``, the share of all those rows that get
             a wrong answer, which is what ``max_risk`` bounds if ``by`` is ``y``.
+
+            If some targets are unknown, the risk is that of the other rows, and the
+            column ``labelled`` counts those. If the labels that come first are not
+            typical, nor is that risk.
         """
         accepted = self.accept(X)
         self._check_loss_suits_model()
-        sample = find_copies(check_sample(X, y, sample_weight, groups, target=None))
-        losses = estimator_losses(self.loss, self.estimator, sample.X, sample.y)
-        table = subgroup_report(sample, losses, accepted, by)
-        wrong = (table["coverage"] * table["risk"]).mask(table["coverage"] == 0, 0.0)
-        return table.assign(wrong=wrong) if self.per_class else table
+        weights = check_sample_weight(sample_weight, len(accepted))
+        sample = labelled_sample(X, y, weights, groups)
+        losses = np.empty(0)
+        if sample is not None:
+            losses = estimator_losses(self._loss(), self.estimator, sample.X, sample.y)
+        table = subgroup_report(sample, losses, accepted, weights, by)
+        return table if self.per_class else table.drop(columns="wrong")
 
     def decide(self, X: Table) -> pd.DataFrame:
         """Predict, and say which rows to act on, in one pass through the model.
@@ -239,7 +259,7 @@ class Abstainer(MetaEstimatorMixin, BaseEstimator):
         elif callable(self.confidence):
             confidence = self.score_samples(X)
         columns = {"prediction": answer.prediction, "confidence": confidence}
-        columns["accept"] = confidence >= self.threshold_
+        columns["accept"] = self._accepted(X, confidence)
         if limits is not None:
             columns["low"], columns["high"] = limits.T
         return pd.DataFrame(columns, X.index if hasattr(X, "iloc") else None)
@@ -247,7 +267,7 @@ class Abstainer(MetaEstimatorMixin, BaseEstimator):
     def accept(self, X: Table) -> Array:
         """Return True for the rows to act on."""
         check_is_fitted(self)
-        return self.score_samples(X) >= self.threshold_
+        return self._accepted(X, self.score_samples(X))
 
     def predict(self, X: Table) -> Array:
         """Return the model's prediction for every row, accepted or not."""
@@ -291,17 +311,25 @@ class Abstainer(MetaEstimatorMixin, BaseEstimator):
             raise ValueError("Set exactly one of coverage and max_risk.")
         if self.per_class and not (self.max_risk and hasattr(self, "classes_")):
             raise ValueError("per_class=True needs max_risk, and a classifier.")
-        check_loss(self.loss)
+        if isinstance(self.max_risk, Mapping) and not self.per_class:
+            raise ValueError("A limit for each class in max_risk needs per_class=True.")
+        check_loss(self._loss())
         check_number(self.loss_bound, "loss_bound", 0)
         check_number(self.delta, "delta", 0, 1)
         if self.coverage is not None:
             check_number(self.coverage, "coverage", 0, 1, "(]")
         else:
             self._check_loss_suits_model()
-            check_number(self.max_risk, "max_risk", 0, self._bound())
+            if not self.per_class:
+                check_number(self.max_risk, "max_risk", 0, self._bound())
+
+    def _loss(self) -> Loss:
+        """Squared error has no bound, so it is no default for ``max_risk``."""
+        is_squared = is_regressor(self) and self.max_risk is None
+        return self.loss or ("squared_error" if is_squared else "zero_one")
 
     def _check_loss_suits_model(self) -> None:
-        if self.loss == "zero_one" and is_regressor(self):
+        if self._loss() == "zero_one" and is_regressor(self):
             raise ValueError(
                 "loss='zero_one' suits classifiers. For a regressor, set another, such "
                 "as tolerance_loss(relative=0.1). With max_risk it needs a known bound."
@@ -313,19 +341,42 @@ class Abstainer(MetaEstimatorMixin, BaseEstimator):
         by_margin = not has_own and hasattr(self.estimator, "predict_proba")
         return "margin" if self.confidence is None and by_margin else self.confidence
 
-    def _certify(self, sample: Sample, confidence: Array) -> float:
-        assert self.max_risk is not None
-        losses = estimator_losses(self.loss, self.estimator, sample.X, sample.y)
-        target = RiskTarget(self.max_risk, self.delta, self._bound(), self._is_binary())
+    def _certify(self, sample: Sample, confidence: Array) -> None:
+        losses = estimator_losses(self._loss(), self.estimator, sample.X, sample.y)
+
+        def target(limit: Any) -> RiskTarget:
+            return RiskTarget(limit, self.delta, self._bound(), self._is_binary())
+
+        def relative() -> Array:
+            return _answer(self.estimator, sample.X)[0].relative
+
+        if not self.per_class:
+            is_relative = isinstance(self.loss, ToleranceLoss) and self.loss.relative
+            other = relative if is_relative and not self.confidence else None
+            risk = target(self.max_risk)
+            self.threshold_ = risk.for_all_rows(sample, losses, confidence, other)
+            return
+        check_label_type(sample.y, self.classes_)
+        labels = np.union1d(self.classes_, sample.y)
+        limits = checked_limits(self.max_risk, labels, self._bound())
+        targets = {label: target(limit) for label, limit in limits.items()}
+        self._suspicion = Suspicion.of(
+            labels, self._loss(), self._ranking() == "margin"
+        )
+        suspicion = self._suspicion(self.estimator, sample.X, confidence)
+        self.class_thresholds_ = certified_ceilings(targets, sample, losses, suspicion)
+        is_shut = np.isneginf(self.class_thresholds_).any()
+        self.threshold_ = math.inf if is_shut else float(confidence.min())
+
+    def _accepted(self, X: Table, confidence: Array) -> Array:
+        accepted = confidence >= self.threshold_
         if self.per_class:
-            return target.for_each_class(sample, losses, confidence, self.classes_)
-        is_relative = isinstance(self.loss, ToleranceLoss) and self.loss.relative
-        advice = " For a relative tolerance, try confidence='relative'."
-        advice = advice if is_relative and not self.confidence else ""
-        return target.for_all_rows(sample, losses, confidence, advice)
+            suspicion = self._suspicion(self.estimator, X, confidence)
+            accepted &= (suspicion < self.class_thresholds_.to_numpy()).all(axis=1)
+        return accepted
 
     def _is_binary(self) -> bool:
-        return self.loss == "zero_one" or isinstance(self.loss, ToleranceLoss)
+        return self._loss() == "zero_one" or isinstance(self.loss, ToleranceLoss)
 
     def _bound(self) -> float:
         return 1.0 if self._is_binary() else self.loss_bound

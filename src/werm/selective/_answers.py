@@ -7,10 +7,10 @@ from typing import TypeAlias
 import numpy as np
 
 from werm._fitting.estimators import margins, output
+from werm._fitting.unwrapping import TargetScale, unwrapped
 from werm._inputs.sample import check_numbers
 from werm._inputs.tables import as_table
 from werm._inputs.types import Array, ArrayLike, Estimator, Table
-from werm.selective._unwrapping import TargetScale, unwrapped
 
 Ranking: TypeAlias = str | Callable[[Table], ArrayLike] | None
 

@@ -1,5 +1,6 @@
 """Finding rows to calibrate intervals on, which the model has not been fitted to."""
 
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
@@ -8,12 +9,17 @@ from sklearn.compose import TransformedTargetRegressor
 from sklearn.pipeline import Pipeline
 
 from werm._fitting.estimators import layers
-from werm._fitting.folds import hides_forward_folds, is_partition, split_sample
+from werm._fitting.folds import (
+    hides_forward_folds,
+    is_forward_splitter,
+    is_partition,
+    split_sample,
+)
+from werm._fitting.unwrapping import unwrapped
 from werm._inputs.sample import Sample, check_numbers
 from werm._inputs.tables import take_rows
 from werm._inputs.types import Array, Estimator, Fold
 from werm.selective._answers import Answer, Ranking, ask, with_std
-from werm.selective._unwrapping import unwrapped
 
 
 def error_sizes(answer: Answer) -> Array:
@@ -59,19 +65,25 @@ def calibration_folds(
 ) -> tuple[Sample, list[Fold]]:
     """Take ``cv``, or else the model's own folds if they suit, or else five."""
     if cv is not None:
-        return split_sample(cv, sample, seed)
+        return split_sample(cv, sample, seed, hold_out=True)
     thin = Pipeline | TransformedTargetRegressor
     inner = next((each for each in layers(model) if not isinstance(each, thin)), None)
     own = getattr(inner, "cv", 5)
+    if is_forward_splitter(own, sample):
+        sample, folds = split_sample(own, sample, seed, any_kind=True)
+        # The model keeps to its own rolling window, so it is given all earlier rows.
+        folds = [(np.arange(train.max() + 1), test) for train, test in folds]
+        return replace(sample, window_start=0), folds
     # Leaving out one row at a time would cost a fit for each.
-    own = own if isinstance(own, Integral) or hasattr(own, "n_splits") else 5
+    suits = hasattr(own, "n_splits") and sample.time is None
+    own = own if isinstance(own, Integral) or suits else 5
     sample, folds = split_sample(own, sample, seed, any_kind=True)
     if not (is_partition(folds) or sample.ordered):
         sample, folds = split_sample(5, sample, seed)
-    if hides_forward_folds(model, folds):
+    if hides_forward_folds(model, sample):
         raise ValueError(
             "A model inside has forward folds, so the rows are ordered, but the one "
             "around it does not. Say how to calibrate: give ConformalRegressor a cv, "
-            "such as TimeSeriesSplit(5)."
+            "such as TimeSeriesSplit(5), or pass time to its fit."
         )
     return sample, folds

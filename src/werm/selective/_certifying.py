@@ -1,7 +1,9 @@
 """From calibration rows to a certified threshold, or to why there is none."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -19,6 +21,9 @@ from werm.selective._guarantee import (
     rows_needed,
 )
 
+# Another confidence is advised if it lowers the certifiable risk to this share.
+_WORTH_IT = 0.95
+
 
 @dataclass(frozen=True)
 class RiskTarget:
@@ -30,72 +35,63 @@ class RiskTarget:
     binary: bool
 
     def for_all_rows(
-        self, sample: Sample, losses: Array, confidence: Array, advice: str
-    ) -> float:
-        """``advice`` ends the warning that is given if nothing can be certified."""
-        countings = countings_of(sample)
-        risk = self.max_risk / self.bound
-        test = self._test(sample, countings)
-        evidence = Evidence(self._scaled(losses), confidence, countings, test)
-        threshold = certified_threshold(evidence, risk, self.delta)
-        if threshold == math.inf:
-            least = least_certifiable_risk(evidence, self.delta)
-            best = f"max_risk={least * self.bound:.3g}" if least < 1 else "no target"
-            more = f" These rows could have certified {best}.{advice}"
-            self._warn(countings[0].size, name_of_draws(sample), more)
-        return threshold
-
-    def for_each_class(
-        self, sample: Sample, losses: Array, confidence: Array, classes: Array
-    ) -> float:
-        """Return the highest of the classes' own thresholds.
-
-        ``delta`` need not be split among them. If any class breaks the limit at this
-        threshold, so does the one that truly needs the highest, and that one's own test
-        fails with a chance of at most ``delta``.
-        """
-        threshold = float(confidence.min())
-        losses = self._scaled(losses)
-        for label in np.union1d(classes, sample.y).tolist():
-            own = math.inf
-            n_draws = 0.0
-            if len(rows := np.flatnonzero(sample.y == label)):
-                countings = countings_of(sample.take(rows))
-                own = self._of_class(sample, countings, losses[rows], confidence[rows])
-                n_draws = countings[0].size
-            if own > confidence.max():
-                self._warn(n_draws, f"{name_of_draws(sample)} of class {label!r}")
-                return math.inf
-            threshold = max(threshold, own)
-        return threshold
-
-    def _of_class(
         self,
         sample: Sample,
-        countings: list[Counting],
         losses: Array,
         confidence: Array,
+        relative: Callable[[], Array] | None = None,
     ) -> float:
-        """Return the lowest threshold that passes, if a refused row has the loss 0.
-
-        That risk only grows as the threshold falls, so one sequence of tests at the
-        whole of ``delta`` finds it. The losses are those of one class's rows.
-        """
-        order = np.argsort(-confidence)
+        """If nothing passes, the ``relative`` confidence is tried, for advice."""
+        countings = countings_of(sample)
+        scaled = self._scaled(losses)
         test = self._test(sample, countings)
+        evidence = Evidence(scaled, confidence, countings, test)
+        threshold = certified_threshold(
+            evidence, self.max_risk / self.bound, self.delta
+        )
+        if threshold < math.inf:
+            return threshold
+        least = least_certifiable_risk(evidence, self.delta)
+        best = f"max_risk={least * self.bound:.3g}" if least < 1 else "no target"
+        more = f" These rows could have certified {best}."
+        if relative is not None:
+            other = Evidence(scaled, relative(), countings, test)
+            if (lower := least_certifiable_risk(other, self.delta)) < _WORTH_IT * least:
+                more += f" With confidence='relative', they could certify {lower:.3g}."
+        self._warn(countings[0].size, name_of_draws(sample), more)
+        return threshold
+
+    def for_one_class(
+        self, sample: Sample, label: Any, losses: Array, suspicion: Array
+    ) -> float:
+        """Return how far a row may be suspected of this class, and be given another.
+
+        Only rows under that ceiling can be answered, and a refused row has the loss 0.
+        The class's risk only grows with the ceiling, so one sequence of tests finds it.
+        """
+        rows = np.flatnonzero(sample.y == label)
+        draws = f"{name_of_draws(sample)} of class {label!r}"
+        if not len(rows):
+            self._warn(0, draws)
+            return -math.inf
+        countings = countings_of(sample.take(rows))
+        test = self._test(sample, countings)
+        order = np.argsort(suspicion[rows])
+        scaled = self._scaled(losses)[rows]
         passes = np.ones(len(order) + 1, dtype=bool)
         for counting in countings:
-            risks = (
-                np.cumsum((losses * counting.weights)[order]) / counting.weights.sum()
+            shares = counting.weights / counting.weights.sum()
+            totals = np.append(0, np.cumsum((scaled * shares)[order])) * counting.size
+            passes &= (
+                test(totals, counting.size, self.max_risk / self.bound) <= self.delta
             )
-            totals = np.append(0, risks) * counting.size
-            size = counting.size
-            passes &= test(totals, size, self.max_risk / self.bound) <= self.delta
         if passes.all():
-            return -math.inf
+            return math.inf
         # The first test accepts no row. Each later one accepts one more.
-        failing = np.append(np.inf, confidence[order])[passes.argmin()]
-        return float(np.nextafter(failing, np.inf))
+        ceiling = np.append(-np.inf, suspicion[rows][order])[passes.argmin()]
+        if ceiling == -math.inf:
+            self._warn(countings[0].size, draws)
+        return float(ceiling)
 
     def _scaled(self, losses: Array) -> Array:
         if losses.min() < 0 or losses.max() > self.bound:

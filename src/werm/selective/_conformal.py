@@ -1,5 +1,6 @@
 """Prediction intervals whose width follows the confidence."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
@@ -23,6 +24,7 @@ from werm._fitting.rollback import all_or_nothing
 from werm._fitting.routing import takes_sources
 from werm._fitting.serving import with_fold_mean
 from werm._fitting.single_fit import needs_validation_rows
+from werm._fitting.unwrapping import unwrapped
 from werm._inputs.arguments import check_number, draw_seed, seeded_clone
 from werm._inputs.sample import Sample, sign_limits
 from werm._inputs.tables import predict_table, record_columns
@@ -41,7 +43,6 @@ from werm.selective._calibration import (
     scored,
 )
 from werm.selective._counting import countings_of
-from werm.selective._unwrapping import unwrapped
 from werm.weights._sources import weigh_sources
 
 
@@ -82,7 +83,8 @@ class ConformalRegressor(RegressorMixin, MetaEstimatorMixin, BaseEstimator):
     cv : int, splitter or list of splits, default=None
         The folds on which an unfitted model is cross-fitted. None means a trainer's
         own ``out_of_fold_``, at no cost. For a model without one, or inside a pipeline
-        or a search, it means that model's ``cv``, or else five shuffled folds.
+        or a search, it means that model's ``cv``, or else five folds. They are
+        shuffled, unless ``fit`` gets ``time``. A single hold-out will also do.
     n_jobs : int, default=None
         Folds to fit at once, through joblib.
     random_state : int, Generator or RandomState, default=None
@@ -96,7 +98,7 @@ class ConformalRegressor(RegressorMixin, MetaEstimatorMixin, BaseEstimator):
     y_range_ : ndarray of shape (2,)
         The least and the greatest y in ``fit``.
     ordered_ : bool
-        Whether forward folds, here or in the model, said that the rows are a series.
+        Whether ``time`` or forward folds, here or in the model, declared a series.
     band_edges_ : ndarray of shape (n_bands - 1,)
         The confidences between the bands. A row on an edge is in the lower band.
     quantiles_ : ndarray of shape (n_bands, 2)
@@ -153,6 +155,7 @@ class ConformalRegressor(RegressorMixin, MetaEstimatorMixin, BaseEstimator):
         sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
         sources: ArrayLike | None = None,
+        time: ArrayLike | None = None,
     ) -> Self:
         """Fit the model unless it is frozen, and calibrate the intervals.
 
@@ -160,24 +163,28 @@ class ConformalRegressor(RegressorMixin, MetaEstimatorMixin, BaseEstimator):
         many groups as it would need rows. ``sample_weight`` goes to an unfitted model,
         and counts in the level. ``sources`` weight the training rows, as in
         :meth:`werm.WeightedERMRegressor.fit`, and the level stays that of rows from all
-        sources. A frozen model takes neither of those two.
+        sources. A frozen model takes neither of those two. With ``time``, the folds run
+        forward by whole periods, as in that method. The level is then for later rows
+        of the same series, so ``groups`` do not count in it.
         """
         self._check_settings()
         frozen = isinstance(self.estimator, FrozenEstimator)
         level = self.level
         learners = [] if frozen else [self.estimator]
         seed = draw_seed(0 if self.random_state is None else self.random_state)
-        data = X, y, sample_weight, groups, sources
+        data = X, y, sample_weight, groups, sources, time
         sample = check_sample(*data, target="numbers", learners=learners)
         folds: list[Fold] = []
         if frozen:
             sample = self._frozen_sample(sample)
         else:
             sample, folds = calibration_folds(self.cv, self.estimator, sample, seed)
-        check_enough(sample, level)  # before a long fit, as well as after it
+        # Forward folds judge later rows of known groups, and not new groups.
+        counted = replace(sample, groups=None) if sample.ordered else sample
+        check_enough(counted, level)  # before a long fit, as well as after it
         model, rows, held = self._fitted(sample, folds, seed)
 
-        calibration = sample.take(rows)
+        calibration = counted.take(rows)
         scores, confidence = held.T
         weights = calibration.weights
         countings = countings_of(calibration)

@@ -1,36 +1,56 @@
 """Coverage and risk of a gate, with intervals, in all and by subgroup."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
+from werm._fitting.copies import find_copies
+from werm._fitting.first_step import check_sample
 from werm._inputs.sample import Sample, effective_sample_size
-from werm._inputs.types import Array
+from werm._inputs.types import Array, Table
 from werm.selective._counting import countings_of
 
-_COLUMNS = ["n", "coverage", "risk", "risk_low", "risk_high"]
+_COLUMNS = ["n", "labelled", "coverage", "risk", "risk_low", "risk_high", "wrong"]
+
+
+def labelled_sample(X: Table, y: Any, weights: Array, groups: Any) -> Sample | None:
+    """Return the rows that have a label and a weight, or None if there are none."""
+    if y is None:
+        return None
+    is_labelled = ~pd.isna(np.asarray(y, object)).ravel()
+    if len(is_labelled) == len(weights):  # any other length gets its usual error
+        weights = weights * is_labelled
+    if not weights.any():
+        return None
+    sample = check_sample(X, y, weights, groups, target=None)
+    y = sample.y
+    # The gaps may have made objects of all the labels.
+    y = pd.Series(y).infer_objects().to_numpy() if np.ndim(y) == 1 else y
+    return find_copies(replace(sample, y=y))
 
 
 def subgroup_report(
-    sample: Sample, losses: Array, accepted: Array, by: Any
+    labelled: Sample | None, losses: Array, accepted: Array, weights: Array, by: Any
 ) -> pd.DataFrame:
-    """``accepted`` and ``by`` are for all the user's rows, even those of weight 0."""
+    """The losses are those of the labelled rows. All else is for every row."""
     subgroups = {} if by is None else _subgroups(by, len(accepted))
     if "all" in subgroups:
         raise ValueError("by has the value 'all', which names the total. Rename it.")
     subgroups["all"] = np.arange(len(accepted))
-    columns = {"loss": losses, "accepted": accepted[sample.kept]}
-    columns |= {"weight": sample.weights, "draw": countings_of(sample)[0].draws}
-    counted = pd.DataFrame(columns, np.flatnonzero(sample.kept))
+    rows = pd.DataFrame({"accepted": accepted, "weight": weights})
+    rows[["loss", "draw"]] = np.nan
+    if labelled is not None:
+        rows.loc[labelled.positions, "loss"] = losses
+        rows.loc[labelled.positions, "draw"] = countings_of(labelled)[0].draws
     binary = bool(np.isin(losses, (0, 1)).all())
-    table = [
-        (len(rows), *_summary(counted[counted.index.isin(rows)], binary))
-        for rows in subgroups.values()
-    ]
+    summaries = [_summary(rows.iloc[each], binary) for each in subgroups.values()]
     names = pd.Index(list(subgroups), dtype=object, name=getattr(by, "name", None))
-    return pd.DataFrame(table, names, _COLUMNS)
+    table = pd.DataFrame(summaries, names, _COLUMNS)
+    all_labelled = len(losses) == np.count_nonzero(weights)
+    return table.drop(columns="labelled") if all_labelled else table
 
 
 def _subgroups(by: Any, n_rows: int) -> dict[Any, Array]:
@@ -45,17 +65,23 @@ def _subgroups(by: Any, n_rows: int) -> dict[Any, Array]:
 
 
 def _summary(rows: pd.DataFrame, binary: bool) -> tuple[float, ...]:
-    kept = rows[rows["accepted"]]
-    coverage = kept["weight"].sum() / rows["weight"].sum() if len(rows) else np.nan
+    labelled = rows.dropna()
+    head = len(rows), len(labelled), _coverage(rows)
+    kept = labelled[labelled["accepted"]]
     if kept.empty:
-        return coverage, np.nan, np.nan, np.nan
+        return *head, np.nan, np.nan, np.nan, _coverage(labelled)
     risk = np.average(kept["loss"], weights=kept["weight"])
     # Only whole draws are independent, so the interval comes from their mean losses.
     draws = pd.factorize(kept["draw"])[0]
     weights = np.bincount(draws, kept["weight"])
     losses = np.bincount(draws, kept["weight"] * kept["loss"]) / weights
     interval = _binomial_interval if binary else _mean_interval
-    return coverage, risk, *interval(risk, losses, weights)
+    return *head, risk, *interval(risk, losses, weights), risk * _coverage(labelled)
+
+
+def _coverage(rows: pd.DataFrame) -> float:
+    total = rows["weight"].sum()
+    return rows["weight"] @ rows["accepted"] / total if total else np.nan
 
 
 def _binomial_interval(risk: float, losses: Array, weights: Array) -> tuple[Any, Any]:

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Self
 
 from werm._fitting.estimators import Wrapper
+from werm._fitting.periods import in_order_of_time
 from werm._fitting.rollback import all_or_nothing
 from werm._inputs.sample import Sample, check_rows
 from werm._inputs.tables import record_columns
@@ -31,6 +32,7 @@ class LearnedWeight(Wrapper):
         y_val: ArrayLike | None = None,
         sample_weight_val: ArrayLike | None = None,
         ordered: bool = False,
+        time: ArrayLike | None = None,
     ) -> Self:
         """Learn how the weight depends on X.
 
@@ -43,7 +45,7 @@ class LearnedWeight(Wrapper):
         validation = None
         if X_val is not None:
             validation = check_rows(X_val, y_val, sample_weight_val, target=target)
-        self._fit(replace(sample, ordered=ordered), validation)
+        self._fit(in_order_of_time(replace(sample, ordered=ordered), time), validation)
         record_columns(self, sample.X)
         return self
 

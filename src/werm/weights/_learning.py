@@ -22,6 +22,7 @@ def learn_weights(
     cv: Any = 5,
     clip: float | None = 10.0,
     groups: ArrayLike | None = None,
+    time: ArrayLike | None = None,
     random_state: Seed = None,
 ) -> Array:
     """Return training weights of mean 1, for a training loop of your own.
@@ -46,6 +47,8 @@ def learn_weights(
         :class:`~werm.KnownWeight`.
     groups : array-like of shape (n_samples,), default=None
         Rows of one group stay in one fold.
+    time : array-like of shape (n_samples,), default=None
+        Each row's date or number, as in :meth:`werm.WeightedERMRegressor.fit`.
     random_state : int, Generator or RandomState, default=None
         Seeds the folds, and every inner ``random_state`` that is None.
 
@@ -82,8 +85,9 @@ def learn_weights(
     target = check(target, "target", X.shape[0])
     kind = "labels" if kind == "labels" else None
     seed = draw_seed(random_state)
-    sample = check_sample(X, target, None, groups, target=kind, learners=[weight_model])
+    data = X, target, None, groups, None, time
+    sample = check_sample(*data, target=kind, learners=[weight_model])
     sample, folds = split_sample(cv, sample, seed)
     model = seeded_clone(weight_model, seed)
     learned = as_weights(cross_fit(model, sample, folds), sample)
-    return sample.reweighted(learned.predictions, clip).weights
+    return sample.in_given_order(sample.reweighted(learned.predictions, clip).weights)

@@ -5,7 +5,7 @@ import numpy as np
 from werm._fitting.cross_fit import fit_clone
 from werm._fitting.estimators import margins, probabilities
 from werm._fitting.losses import one_hot
-from werm._inputs.sample import Sample, check_rows
+from werm._inputs.sample import Sample, check_column, check_rows
 from werm._inputs.tables import predict_table
 from werm._inputs.types import Array, ArrayLike, Table
 from werm.learners import BoostedClassifier
@@ -65,6 +65,14 @@ class Margin(LearnedWeight):
         """Return the margin of each row, in [0, 1]."""
         X = predict_table(self, X)
         return margins(self.estimator_, X)
+
+    def favours(self, X: Table, labels: ArrayLike) -> Array:
+        """Tell for each row whether this label is its likeliest class."""
+        X = predict_table(self, X)
+        classes = self.estimator_.classes_
+        chances = probabilities(self.estimator_, X, classes)
+        own = one_hot(check_column(labels, "labels", len(chances)), classes)
+        return own[np.arange(len(own)), chances.argmax(axis=1)]
 
     def score(
         self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None

@@ -43,7 +43,7 @@ class _InverseSpread(LearnedWeight):
     error_power: int
 
     def _fit(self, sample: Sample, validation: Sample | None) -> None:
-        warn_of_outliers(sample.y, "residuals", replace(sample, kept=None))
+        warn_of_outliers(sample.y, "residuals", replace(sample, positions=None))
         spread = capped_sizes(sample.y) ** self.error_power
         self._unit = float(np.average(spread, weights=sample.sample_weight)) or 1.0
 

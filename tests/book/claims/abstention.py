@@ -33,12 +33,19 @@ assert of_each["answered"] < of_all["answered"]
 assert conformal["answered"] > of_each["answered"]
 # > it turns away good loans where the gate abstains
 assert conformal["good, but refused"] > 0.1 > of_each["good, but refused"]
-# > a limit of 20% needs 14 bad loans, and a limit of 5% needs 59
-needed = np.ceil(np.log(0.05) / np.log1p(-np.array([0.2, 0.05])))
-assert needed.tolist() == [14, 59]
-# > Here that means about 270 and 1,100 calibration loans.
+# > Each class stays within its limit, up to the noise of the test rows.
+assert (by_outcome["wrong"][["died", "lived"]] < [0.07, 0.12]).all()
+# > that is about half of the deaths
+assert 0.38 < (by_outcome["coverage"] - by_outcome["wrong"])["died"] < 0.62
+# > One threshold for both answers would flag few of them
+strict = 1 - triage.class_thresholds_["died"]
+assert np.mean(doctor.predict_proba(blood[outcome == "died"])[:, 0] > strict) < 0.2
+# > a limit of 20% needs 17 bad loans, and a limit of 5% needs 72
+needed = np.ceil(np.log(0.05 / 2) / np.log1p(-np.array([0.2, 0.05])))
+assert needed.tolist() == [17, 72]
+# > Here that means about 320 and 1,400 calibration loans.
 assert len(club) == 9857
-assert np.allclose(needed / np.mean(fate == "bad"), [270, 1100], rtol=0.03)
+assert np.allclose(needed / np.mean(fate == "bad"), [320, 1400], rtol=0.03)
 
 # > The decorator lets a function from a notebook be saved with its gate.
 with tempfile.TemporaryDirectory() as folder:
@@ -52,6 +59,17 @@ with tempfile.TemporaryDirectory() as folder:
 assert loaded.returncode == 0
 # > typically cuts the cost of a decision by a third, though the intervals are wide
 assert 0.3 < costs["risk"].iloc[1] / costs["risk"].iloc[0] < 1
+# > The living area and the value of the land lead the list
+assert set(drivers.index[:2]) == {"livingArea", "landValue"}
+# > the gate accepts more houses, and far more of its quotes are wrong
+assert watched["coverage"]["faulty"] > watched["coverage"]["as it is"] + 0.1
+assert watched["risk"]["faulty"] > 1.5 * watched["risk"]["as it is"]
+# > the check names the living area at once
+assert alarms["faulty"].index[0] == "livingArea"
+doubled = month.assign(landValue=2 * month["landValue"])
+assert changed_columns(quotes, usual, doubled).index[0] == "landValue"
+# > False alarms stay under the level of 5%, up to the noise of 100 runs.
+assert false_alarms <= stats.binom.ppf(0.99, 100, 0.05) / 100
 # > its risk is now above the target
 assert after > max(0.15, before + 0.08)
 # > costs only a tenth or so of the rows

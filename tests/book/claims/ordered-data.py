@@ -12,6 +12,16 @@ assert linear_riders["ratio"] > 1
 # > The noise is very uneven, and there is still no gain.
 assert abs(surest.loc["returns, linear", "ratio"] - 1) < 0.01
 
+# > All three cover nine months in ten or more, since the test years were calmer
+assert panel["covered"].between(0.89, 0.98).all()
+assert change[recent].std() < change[old].std()
+# > one width does so by failing the small cities
+assert by_city["one width"][usual_sales < 60].mean() < 0.82
+# > both hold the level far more evenly
+assert by_city.std().drop("one width").max() < 0.7 * by_city["one width"].std()
+# > by that the stack is a little ahead
+assert 0.85 < panel["score"]["stacked"] / panel["score"]["LightGBM"] < 1
+
 # > accepts no day at all in some years, and over nine in ten in another
 assert by_year["fixed"].min() == 0
 assert by_year["fixed"].max() > 0.9

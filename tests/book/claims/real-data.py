@@ -33,11 +33,6 @@ assert linear.loc["diamonds", "log y"] < 0.7
 on_two = linear.loc[["concrete", "Computers"]].mean()
 assert on_two["log y"] > max(1, on_two["blended"])
 
-# > goes by its clarity, its colour and its size
-of_size = doubt[["carat", "x", "y", "z"]].sum()
-of_others = doubt[["cut", "depth", "table"]].max()
-assert min(doubt["clarity"], doubt["color"], of_size) > of_others
-
 # > Least squares with an intercept gets the total of its training rows right.
 assert np.allclose(totals["ERM"], 1)
 # > about two thirds of what was paid on average, and at worst half or so

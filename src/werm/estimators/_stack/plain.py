@@ -51,10 +51,15 @@ class PlainStack(RegressorMixin, Wrapper):
         self.random_state = random_state
 
     def fit(
-        self, X: Table, y: Any, sample_weight: Any = None, groups: Any = None
+        self,
+        X: Table,
+        y: Any,
+        sample_weight: Any = None,
+        groups: Any = None,
+        time: Any = None,
     ) -> Self:
         """Cross-fit the learners, and choose their shares."""
-        data = (X, y, sample_weight, groups)
+        data = (X, y, sample_weight, groups, None, time)
         seed = draw_seed(self.random_state)
         learners = checked_learners(self, seed)
         sample = check_sample(*data, target="numbers", learners=[None])

@@ -88,9 +88,8 @@ class StackedERMRegressor(RegressionTrainer):
         and then the plain stack's prediction, the spread between its learners, and the
         spread within them. None means three small models of the absolute residual.
     cv : int, splitter or list of splits, default=5
-        Folds that partition the rows. An integer means shuffled folds, grouped if
-        ``groups`` is given. With forward folds, such as ``TimeSeriesSplit``, each
-        learner predicts by one more fit, on all rows.
+        As in :class:`WeightedERMRegressor`. With forward folds, each learner predicts
+        by one more fit, which reaches the latest rows.
     clip : float or None, default=10.0
         Keep the training weights within this factor of their median. A
         :class:`KnownWeight` is never clipped.
@@ -173,6 +172,7 @@ class StackedERMRegressor(RegressionTrainer):
         sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
         sources: ArrayLike | None = None,
+        time: ArrayLike | None = None,
     ) -> Self:
         """Make the plain stack, the confidence, the weighted fits and the mix.
 
@@ -180,7 +180,7 @@ class StackedERMRegressor(RegressionTrainer):
         cannot be sparse. The first learner judges the ``sources``.
         """
         check_count(self.n_bands, "n_bands", most=MOST_BANDS)
-        data = X, y, sample_weight, groups, sources
+        data = X, y, sample_weight, groups, sources, time
         seed = draw_seed(self.random_state)
         learners = checked_learners(self, seed)
         self._is_monotone = check_all_or_none_monotone(learners)
