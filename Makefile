@@ -17,7 +17,7 @@ BOOK_BIN := $(if $(IN_CONDA),"$(CONDA_PREFIX)/bin",$(BIN))
 BOOK_READY := $(if $(IN_CONDA),,$(READY))
 # Without --all, a failed build would pass on its second run.
 BUILD := jupyter-book build . --all -W -n --keep-going
-BENCH ?= stack stack_large boosters std conformal serving sweep sources laboratory classifiers paper_figures blending interval_level peers reading speed threads scale stack_scale chapters
+BENCH ?= stack stack_large panels boosters std conformal serving sweep sources laboratory classifiers paper_figures decomposition decomposition_level blending interval_level peers reading speed threads scale stack_scale chapters
 
 .PHONY: book chapter claims test test-site test-install test-newest lint bench headline clean
 
@@ -67,7 +67,7 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-bench: $(READY)
+bench: $(READY) $(if $(filter stack_large panels,$(BENCH)),.venv-autogluon/.ready)
 	$(INSTALL) --editable ".[bench]"
 	failed=; for name in $(BENCH); do echo "== $$name"; $(BIN)/python benchmarks/$$name.py || failed="$$failed $$name"; done; \
 	test -z "$$failed" || { echo "Failed:$$failed"; exit 1; }
@@ -78,6 +78,12 @@ headline:
 
 clean:
 	rm -rf _build book/reference/generated
+
+.venv-autogluon/.ready: benchmarks/autogluon-requirements.txt
+	"$(PYTHON)" -m venv --clear --upgrade-deps $(@D)
+	$(@D)/bin/python -m pip install --quiet $(if $(TORCH_INDEX),--index-url $(TORCH_INDEX)) torch==2.13.0
+	$(@D)/bin/python -m pip install --quiet --requirement $<
+	touch $@
 
 # A set-up that never finished starts afresh, since its Python may have been the fault.
 # Debian 12's own pip rejects the torch index.

@@ -17,6 +17,8 @@ parts:
     chapters:
       - file: book/proof
       - file: book/thresholds
+      - file: book/localisation
+        title: What an infinite class adds (§4.3)
       - file: book/erm-fails
         title: Where ERM provably fails (§4.1)
       - file: book/open-questions
@@ -28,16 +30,19 @@ parts:
       - file: book/choosing-v
   - caption: Real data
     chapters:
-      - file: book/start-here
-        title: Start here, with the package
       - file: book/real-data
       - file: book/measurements
-      - file: book/stacking
       - file: book/sources
-  - caption: How to
+  - caption: Conclusion
     chapters:
+      - file: book/conclusion
+  - caption: "The manual: how to"
+    chapters:
+      - file: book/start-here
+        title: Start here, with the package
       - file: book/install
       - file: book/own-data
+      - file: book/stacking
       - file: book/abstention
       - file: book/intervals
       - file: book/ordered-data

@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 import joblib
 import pandas as pd
+from autogluon_rival import autogluon
 from real_data import geometric_mean, split
 from rivals import RIVALS, remembered, run
 from threadpoolctl import threadpool_limits
@@ -25,7 +26,7 @@ def saved_megabytes(model):
         return Path(path).stat().st_size / 1e6
 
 
-def measure(method, table, seed, size, peer):
+def measure(method, table, seed, size, peer, with_autogluon=False):
     """Yield each fit's risks, and the CPU time to fit, predict and rank."""
     X, y, X_test, y_test = split(table, seed, *size)
 
@@ -45,13 +46,24 @@ def measure(method, table, seed, size, peer):
         model = OURS[method](random_state=seed).fit(X, y)
     prediction, confidence = model.predict(X_test, return_confidence=True)
     seconds = time.process_time() - start
-    size = saved_megabytes(model) if seed == 0 else None
-    yield row(method, prediction, confidence, seconds=seconds, MB=size)
+    megabytes = saved_megabytes(model) if seed == 0 else None
+    if method == "stack":
+        print(
+            table[1],
+            "effects:",
+            model.effects_["strength"].round(2).to_dict(),
+            flush=True,
+        )
+    yield row(method, prediction, confidence, seconds=seconds, MB=megabytes)
+    if method == "stack" and with_autogluon:
+        # It has no confidence of its own, so it gets ours.
+        theirs, seconds, _ = autogluon(table, seed, size)
+        yield row("AutoGluon", theirs, confidence, seconds=seconds)
     if method == "stack":
         yield row("plain stack", model.erm_estimator_.predict(X_test), confidence)
 
 
-def mean_results(methods, tables, n_seeds, size, peer):
+def mean_results(methods, tables, n_seeds, size, peer, with_autogluon=False):
     """Return means by method and table. The ``peer`` is timed afresh, beside ours."""
     libraries = ["scikit-learn", "lightgbm", "catboost", "ngboost"]
     print({name: version(name) for name in libraries}, flush=True)
@@ -61,7 +73,7 @@ def mean_results(methods, tables, n_seeds, size, peer):
             for table in tables
             for seed in range(n_seeds)
             for method in methods
-            for row in measure(method, table, seed, size, peer)
+            for row in measure(method, table, seed, size, peer, with_autogluon)
         ]
     return pd.DataFrame(rows).groupby(["method", "table"], sort=False).mean()
 
@@ -81,7 +93,7 @@ def summary(ratios, tuned_on):
 
 
 def print_comparisons(means, tuned_on):
-    rivals = means.index.unique("method").intersection(list(RIVALS))
+    rivals = means.index.unique("method").intersection([*RIVALS, "AutoGluon"])
     stack, best = means.loc["stack"], best_of(means, rivals)
     for coverage in (0.3, 1.0):
         print(f"Over each table's best rival, at coverage {coverage}:")

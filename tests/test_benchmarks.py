@@ -37,7 +37,10 @@ def test_a_figure_is_read_from_its_own_place(monkeypatch, tmp_path):
 
 
 SCRIPTS = [
-    p for p in Path(claims.__file__).parent.glob("*.py") if "__main__" in p.read_text()
+    p
+    for p in Path(claims.__file__).parent.glob("*.py")
+    if "__main__" in p.read_text()
+    and p.stem != "autogluon_fit"  # it only serves the others
 ]
 
 

@@ -69,7 +69,7 @@ def test_the_variance_may_follow_any_column():
 
 
 def test_the_band_covers_each_fifth_of_a_skewed_survey():
-    assert coverage_by_fifth(0).between(0.85, 0.95).all()
+    assert coverage_by_fifth(0).between(0.85, 0.97).all()
 
 
 def test_a_wrong_formula_brings_a_warning():

@@ -22,11 +22,14 @@ SPELLINGS = {
     "regression#cor-regression": ["Cor 2", "corollary 2"],
     "regression#the-paper-s-experiment": ["§5.1", "Fig. 1", "figure 1b"],
     "general-case#thm-general": ["Theorems 4.7", "Prop. 1"],
-    "general-case#weights-that-are-not-exact": ["Rem. 5"],
-    "general-case#what-an-infinite-class-adds": ["appendix B", "app. A.10"],
+    "localisation#weights-that-are-not-exact": ["Rem. 5"],
+    "localisation": ["appendix B", "app. A.10"],
     "proof": ["appendix A"],
     "proof#assumption-balanceable": ["Assumption 1", "assump. 1"],
-    "erm-fails#thm-separation": ["App A7"],
+    "erm-fails#why-the-trap-works": ["App A7"],
+    "classification#thm-separation": ["Theorem 4.2"],
+    "open-questions#thm-misspecified": ["Theorem A", "thm a"],
+    "problem-set-2": ["problem set 2", "Problem Set 2", "pset 2"],
     "erm-fails#lem-chernoff": ["Lem 2", "lemma 2"],
     "erm-fails#from-the-region-to-the-whole": ["equation 9", "Eq. (9)", "eqn(9)"],
     "open-questions": ["Section 6", "the paper's §6"],
@@ -73,7 +76,7 @@ def test_search(page):
 
 @pytest.mark.parametrize(
     ("query", "chapter"),
-    [("Thm 4.5", "regression"), ("4.5", "regression"), ("Lemma 1", "general-case")],
+    [("Thm 4.5", "regression"), ("4.5", "regression"), ("Lemma 1", "localisation")],
 )
 def test_search_for_a_result_gives_its_box_first(page, query, chapter):
     page.goto(f"search.html?q={query}")

@@ -90,7 +90,7 @@ def sections_linked():
 
 
 def test_links_stand_out_from_the_text(lab):
-    link = open_file(lab, "sources.ipynb").get_by_role("link", name="Start here")
+    link = open_file(lab, "sources.ipynb").get_by_role("link", name="Why weights help")
     around = link.evaluate("link => getComputedStyle(link.parentElement).color")
     expect(link).not_to_have_css("color", around)
 

@@ -45,3 +45,15 @@ def test_a_ray_with_no_photon_is_finite():
 def test_bad_settings_are_named(settings):
     with pytest.raises((TypeError, ValueError), match=next(iter(settings))):
         LowDoseScan(**settings)
+
+
+def test_the_true_weights_sharpen_a_reconstruction():
+    scan = LowDoseScan(size=24)
+    rays, y = scan.sample(3000, 0)
+    plain, weighted = (
+        np.mean(
+            (scan.reconstruct(scan.lengths(rays), y, w) - scan.image().ravel()) ** 2
+        )
+        for w in (None, scan.weight(rays))
+    )
+    assert weighted < plain / 2 < scan.image().var() / 20

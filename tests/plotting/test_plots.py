@@ -115,3 +115,20 @@ def test_sources_are_drawn_from_the_poorest_up():
     ax.figure.canvas.draw()
     assert [label.get_text() for label in ax.get_yticklabels()] == ["$b^$", "c", "a"]
     assert [line.get_xdata().tolist() for line in ax.lines[:2]] == [[0.2], [1, 1.5]]
+
+
+def test_labels_lie_beside_their_own_curves_and_cover_none():
+    ax, x = plt.subplots()[1], np.linspace(1, 10, 500)
+    curves = [ax.semilogy(x, x**k, label=f"power {k}")[0] for k in (1, 2, 3)]
+    ax.legend()
+    plotting.label_curves(ax, "higher powers\ngrow faster")
+    assert ax.get_legend() is None and len(ax.texts) == 4
+    points = [ax.transData.transform(curve.get_xydata()) for curve in curves]
+    for k, text in enumerate(ax.texts):
+        box = text.get_window_extent()
+        assert not any(box.count_contains(each) for each in points)
+        if k < 3:
+            assert [bool(box.padded(15).count_contains(each)) for each in points] == [
+                j == k for j in range(3)
+            ]
+            assert text.get_color() == curves[k].get_color()

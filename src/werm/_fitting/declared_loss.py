@@ -1,4 +1,4 @@
-"""Whether a learner's settings name a Poisson, gamma or Tweedie loss."""
+"""The loss that a learner's settings name, above all Poisson, gamma or Tweedie."""
 
 import re
 from typing import Any
@@ -6,10 +6,23 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 from sklearn.compose import TransformedTargetRegressor
-from sklearn.linear_model import GammaRegressor, PoissonRegressor, TweedieRegressor
+from sklearn.linear_model import (
+    GammaRegressor,
+    HuberRegressor,
+    PoissonRegressor,
+    QuantileRegressor,
+    TweedieRegressor,
+)
 from sklearn.model_selection import ParameterGrid
 
-from werm._fitting.estimators import grids_of, is_search, learners_in
+from werm._fitting.estimators import (
+    grid_values,
+    grids_of,
+    is_search,
+    layers,
+    learners_in,
+    tags_of,
+)
 from werm._inputs.types import Estimator
 
 # The settings that name a loss, with LightGBM's and CatBoost's aliases.
@@ -25,6 +38,7 @@ _LOSS_NAMES = (
 _POWER_NAMES = "power", "tweedie_variance_power"
 # As in "poisson", "count:poisson", "reg:gamma" or "Tweedie:variance_power=1.2".
 _LOSS = r"(?:\w+:)?(poisson|gamma|tweedie)(?::variance_power=([\d.]+).*)?"
+_ROBUST_LOSS = r"absolute|quantile|huber|insensitive|\bmap?e\b|l1$"
 
 
 def variance_power(estimator: Estimator) -> float:
@@ -54,6 +68,24 @@ def variance_powers(estimator: Estimator) -> set[float]:
         return {power}
     inner = [variance_powers(learner) for learner in learners_in(estimator)]
     return inner[0] if inner and inner.count(inner[0]) == len(inner) else {0}
+
+
+def has_other_loss(estimator: Estimator) -> bool:
+    """Tell whether any learner inside is known to minimise other than squared error."""
+    for layer in layers(estimator):
+        own = layer.get_params(deep=False) if hasattr(layer, "get_params") else {}
+        settings = [*own.items(), *grid_values(layer)]
+        named = [str(value) for name, value in settings if name in _LOSS_NAMES]
+        is_robust = isinstance(layer, HuberRegressor | QuantileRegressor)
+        if (
+            is_robust
+            or tags_of(layer).estimator_type == "classifier"
+            or variance_powers(layer) != {0}
+        ):
+            return True
+        if any(re.search(_ROBUST_LOSS, each.lower()) for each in named):
+            return True
+    return False
 
 
 def _candidates(search: Estimator) -> list[Estimator]:

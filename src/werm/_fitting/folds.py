@@ -66,8 +66,8 @@ def split_sample(
     if not (any_kind or is_lone or is_partition(folds) or (forward and tested_once)):
         raise ValueError(
             "cv must partition the rows, as KFold and GroupKFold do, or predict each "
-            "period once from earlier ones, in several folds, as TimeSeriesSplit does. "
-            "ShuffleSplit and repeated folds do neither."
+            "period once from an earlier period, as TimeSeriesSplit does, which needs "
+            "at least two folds. ShuffleSplit and repeated folds do neither."
         )
     start = window_start(cv, folds, sample) if forward else 0
     return replace(sample, ordered=forward, window_start=start), folds

@@ -1,5 +1,6 @@
 """Handing work to joblib, and showing how far it has come."""
 
+import sys
 from collections.abc import Callable, Iterable
 from typing import Any, Self
 
@@ -13,6 +14,12 @@ from werm._inputs.warning import warn, warnings_sent_to
 Task = tuple[Any, ...]
 
 
+def progress_bar(*iterable: Iterable[Any], **options: Any) -> tqdm:
+    """Make a tqdm bar. A notebook shows stderr in red, so there it goes to stdout."""
+    in_notebook = type(sys.stderr).__module__.startswith("ipykernel")
+    return tqdm(*iterable, file=sys.stdout if in_notebook else sys.stderr, **options)
+
+
 class Steps:
     """The steps of a long fit, which share its workers and one progress bar."""
 
@@ -20,7 +27,7 @@ class Steps:
         self, n_jobs: int | None = None, progress: bool = False, n_steps: int = 1
     ) -> None:
         layout = "{desc}{percentage:3.0f}%|{bar}| {elapsed}"
-        self._bar = tqdm(total=n_steps, bar_format=layout, disable=not progress)
+        self._bar = progress_bar(total=n_steps, bar_format=layout, disable=not progress)
         self._n_jobs = n_jobs
         self._n_started = 0
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.linalg import LinearOperator, cg
 
 from werm._inputs.arguments import check_count, check_number
 from werm._inputs.types import Array, ArrayLike, Seed
@@ -18,6 +19,7 @@ _ELLIPSES = [
     ((-0.15, 0.42), (0.22, 0.12), 1.2),
     ((0.2, -0.4), (0.14, 0.14), 2.8),
 ]
+_PENALTIES = 0.04 / 2.5 ** np.arange(10)
 
 
 @dataclass(frozen=True)
@@ -92,6 +94,49 @@ class LowDoseScan:
         # Products with the matrix are faster when its indices are small.
         ray, pixel = np.array([inside.nonzero()[0], row * self.size + column], np.int32)
         return sparse.csr_array((length[inside], (ray, pixel)), (len(t), self.size**2))
+
+    def reconstruct(
+        self, lengths: sparse.csr_array, y: Array, weights: Array | None = None
+    ) -> Array:
+        """Fit the flattened image to rays with these :meth:`lengths`.
+
+        It is least squares with a penalty on the differences between neighbouring
+        pixels. The penalty falls until the error on the first fifth of the rays, which
+        are held out, stops falling. :doc:`/book/measurements` builds it from scratch.
+        """
+        weights = np.ones(len(y)) if weights is None else weights / np.median(weights)
+        cut = len(y) // 5
+        image = np.zeros(self.size**2)
+        least = np.inf
+        for penalty in _PENALTIES:
+            image = self._solve(lengths[cut:], y[cut:], weights[cut:], penalty, image)
+            error = np.mean((lengths[:cut] @ image - y[:cut]) ** 2)
+            if error > least:
+                break
+            least = error
+            best = penalty
+        return self._solve(lengths, y, weights, best, image)
+
+    def _solve(
+        self,
+        lengths: sparse.csr_array,
+        y: Array,
+        weights: Array,
+        penalty: float,
+        start: Array,
+    ) -> Array:
+        shape = self.size - 1, self.size
+        step = sparse.diags_array([-1.0, 1.0], offsets=[0, 1], shape=shape)
+        roughness = penalty * sparse.kronsum(step.T @ step, step.T @ step)
+
+        def curvature(image: Array) -> Array:
+            return lengths.T @ (weights * (lengths @ image)) + roughness @ image
+
+        scaling = sparse.diags_array(
+            1 / (lengths.power(2).T @ weights + roughness.diagonal())
+        )
+        system = LinearOperator(roughness.shape, curvature)
+        return cg(system, lengths.T @ (weights * y), start, M=scaling)[0]
 
     def bayes(self, X: ArrayLike) -> Array:
         """Return the attenuation along each ray, which is y without its noise."""

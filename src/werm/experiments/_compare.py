@@ -11,7 +11,7 @@ from sklearn.base import is_classifier
 
 from werm._fitting.cross_fit import cross_fit
 from werm._fitting.declared_loss import variance_powers
-from werm._fitting.estimators import is_search, output
+from werm._fitting.estimators import output
 from werm._fitting.first_step import check_sample
 from werm._fitting.folds import check_refittable, hides_forward_folds, split_sample
 from werm._fitting.losses import (
@@ -25,13 +25,13 @@ from werm._inputs.arguments import check_count, check_coverage, draw_seed, seede
 from werm._inputs.sample import Sample
 from werm._inputs.types import Array, ArrayLike, Estimator, Seed, Table
 from werm._inputs.warning import each_warning_once
-from werm.estimators._base import Trainer
 from werm.experiments._bootstrap import (
     FoldRisks,
     ratio,
     ratio_interval,
     resampler,
 )
+from werm.experiments._trainers import check_trainer, trainer_of, without_bars
 
 _NOISY_LABELS = (
     "The held-out values come from the same sources. Their noise pulls each ratio "
@@ -149,12 +149,13 @@ def compare(
     >>> (table["ratio"] < 1).tolist()
     [True, False]
     """
-    _check_trainer(estimator)
+    check_trainer(estimator, "compare")
     classify = is_classifier(estimator)
     loss = _own_loss(estimator) if loss is None else loss
     check_loss(loss, probabilities=hasattr(estimator, "predict_proba"))
-    coverages = np.arange(1, 11) / 10 if coverages is None else coverages
-    levels = check_coverage(coverages).ravel()
+    levels = check_coverage(
+        np.arange(1, 11) / 10 if coverages is None else coverages
+    ).ravel()
     seed = draw_seed(random_state)
     target = "labels" if classify else "numbers"
     data = X, y, sample_weight, groups, sources, time
@@ -179,12 +180,9 @@ def compare(
     _check_not_too_fine(levels, tests)
 
     resample = resampler(sample, folds, block)
-    trainer = seeded_clone(estimator, seed)
+    trainer = seeded_clone(without_bars(estimator) if progress else estimator, seed)
     held_out = partial(_held_out, loss)
     widening = np.sqrt(1 + levels / 2)
-    if progress:  # one bar is enough
-        bars = [name for name in trainer.get_params() if name.endswith("progress")]
-        trainer.set_params(**dict.fromkeys(bars, False))
     with Steps(n_jobs, progress, 1 if sources is None else 2) as steps:
         fit = cross_fit(trainer, sample, folds, held_out, steps=steps.start("folds"))
         if sources is not None:
@@ -216,18 +214,6 @@ def _own_loss(estimator: Estimator) -> Loss:
     return partial(deviance, power=power) if power and not others else "squared_error"
 
 
-def _check_trainer(estimator: Estimator) -> None:
-    searches = is_search(estimator)
-    if not isinstance(estimator.estimator if searches else estimator, Trainer):
-        raise TypeError(
-            "compare needs a trainer, such as BlendedERMRegressor(learner), or a "
-            f"search around one; got {type(estimator).__name__}. A Pipeline goes "
-            "inside the trainer, as its learner."
-        )
-    if searches and not getattr(estimator, "refit", True):
-        raise ValueError("compare needs the search's winner, so refit must be set.")
-
-
 def _check_not_too_fine(levels: Array, tests: list[Array]) -> None:
     size = np.median([len(test) for test in tests])
     if levels.min() * size < 1:
@@ -239,7 +225,7 @@ def _check_not_too_fine(levels: Array, tests: list[Array]) -> None:
 
 def _held_out(loss: Loss, model: Estimator, rows: Sample) -> Array:
     """Return each row's confidence, plain loss and weighted loss."""
-    trainer = model.best_estimator_ if is_search(model) else model
+    trainer = trainer_of(model)
     fits = trainer.erm_estimator_, trainer
     losses = [estimator_losses(loss, fit, rows.X, rows.y) for fit in fits]
     # A classifier's confidence is in its own answer, and would favour that fit.

@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.model_selection import ParameterGrid
-from tqdm import tqdm
 
-from werm._fitting.parallel import parallel_map
+from werm._fitting.parallel import parallel_map, progress_bar
 from werm._inputs.arguments import check_count, draw_seed
 from werm._inputs.types import Seed
 
@@ -71,7 +70,7 @@ def replicate(
     ]
     hidden = None if progress is None else not progress
     results = parallel_map(partial(_run, simulation), tasks, n_jobs, lazy=True)
-    with tqdm(results, total=len(tasks), disable=hidden) as finished:
+    with progress_bar(results, total=len(tasks), disable=hidden) as finished:
         return pd.DataFrame([row for rows in finished for row in rows])
 
 

@@ -12,7 +12,6 @@ from sklearn.model_selection import ParameterGrid
 from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
-from tqdm import tqdm
 
 from werm._fitting.cross_fit import fit_clone
 from werm._fitting.estimators import (
@@ -23,7 +22,7 @@ from werm._fitting.estimators import (
 )
 from werm._fitting.first_step import check_sample
 from werm._fitting.folds import is_partition, split_sample
-from werm._fitting.parallel import map_over_data
+from werm._fitting.parallel import map_over_data, progress_bar
 from werm._fitting.rollback import all_or_nothing
 from werm._fitting.routing import check_takes_weights, takes_sources
 from werm._fitting.scorers import check_scores_weights, weighted_score
@@ -202,7 +201,7 @@ class VFoldSearchCV(MetaEstimatorMixin, BaseEstimator):
         step = Evaluation(self.scorer_, penalised, folds[0][1][0] if untried else None)
         splits = [*folds, (np.arange(sample.n_rows), None)] if penalised else folds
         tasks = [(candidate, *split) for candidate in candidates for split in splits]
-        with tqdm(total=len(tasks), disable=not self.progress) as bar:
+        with progress_bar(total=len(tasks), disable=not self.progress) as bar:
             on_done = bar.update if self.progress else None
             flat = map_over_data(step, sample, tasks, self.n_jobs, on_done)
         outcomes = [flat[i : i + len(splits)] for i in range(0, len(flat), len(splits))]

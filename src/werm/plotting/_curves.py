@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 
 from werm._inputs.arguments import check_choice, check_number
 from werm._inputs.types import Array, ArrayLike
-from werm.plotting._style import axes, line_styles
+from werm.plotting._style import axes, line_styles, require_columns
 from werm.selective import selective_risk
 
 _BAND: dict[str, Any] = {"alpha": 0.15, "linewidth": 0}
@@ -87,7 +87,7 @@ def plot_comparison(
     --------
     werm.experiments.compare : Makes the table.
     """
-    _require_columns(table, ["coverage", "ratio", "ratio_low", "ratio_high"])
+    require_columns(table, ["coverage", "ratio", "ratio_low", "ratio_high"])
     table = table.sort_values("coverage")
     ax = axes(ax)
     (style,) = line_styles([label])
@@ -136,7 +136,7 @@ def plot_replicates(
     werm.experiments.replicate : Makes the runs.
     """
     check_choice(band, "band", ["sd", "ci"])
-    _require_columns(runs, [x, y, hue])
+    require_columns(runs, [x, y, hue])
     ax = axes(ax)
     curves = dict(iter(runs.groupby(hue, sort=False, observed=True)))
     for rows, style in zip(curves.values(), line_styles(curves), strict=True):
@@ -171,8 +171,3 @@ def _in_data_units(statistic: Callable[[Array], Any], ax: Axes) -> Callable[...,
         return np.asarray(scale.transform(result)).tolist()
 
     return scaled
-
-
-def _require_columns(table: pd.DataFrame, names: list[str]) -> None:
-    if missing := [name for name in names if name not in table]:
-        raise ValueError(f"The table lacks {missing}; it has {list(table.columns)}.")

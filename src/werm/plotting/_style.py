@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import matplotlib.pyplot as plt
+import pandas as pd
 from matplotlib.axes import Axes
 
 #: The colour of each method, in every figure.
@@ -28,13 +29,18 @@ STYLE: dict[str, Any] = {
     "figure.dpi": 130,
     "figure.facecolor": "white",
     "figure.figsize": (6.0, 3.4),
-    "legend.fontsize": "small",
+    "legend.fontsize": "medium",
     "legend.frameon": False,
 }
 
 
 def axes(ax: Axes | None) -> Axes:
     return plt.subplots(layout="constrained")[1] if ax is None else ax
+
+
+def require_columns(table: pd.DataFrame, names: list[str]) -> None:
+    if missing := [name for name in names if name not in table]:
+        raise ValueError(f"The table lacks {missing}; it has {list(table.columns)}.")
 
 
 def line_styles(labels: Iterable[Any]) -> list[dict[str, Any]]:

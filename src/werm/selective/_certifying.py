@@ -57,7 +57,7 @@ class RiskTarget:
         if relative is not None:
             other = Evidence(scaled, relative(), countings, test)
             if (lower := least_certifiable_risk(other, self.delta)) < _WORTH_IT * least:
-                more += f" With confidence='relative', they could certify {lower:.3g}."
+                more += f" For {lower:.3g}, try confidence='relative'."
         self._warn(countings[0].size, name_of_draws(sample), more)
         return threshold
 

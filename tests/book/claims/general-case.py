@@ -21,9 +21,9 @@ plain_total, weighted_total = on_counts["total over true"].iloc[:2]
 assert 0.95 < dispersed < 1.01
 # > The inverse variance, which discounts twice, raises it.
 assert divided_twice > max(dispersed, 1)
-# > and nearly does on new counties
-assert abs(plain_total - 1) < 0.04
-# > it predicts about 5% fewer murders than the plain one
+# > each total is within a few percent of the truth
+assert abs(plain_total - 1) < 0.04 and abs(weighted_total - 1) < 0.06
+# > the weighted fit predicts about 5% fewer murders than the plain one
 assert 0.92 < weighted_total / plain_total < 0.98
 
 many = runs.query("n == 51_200").pivot_table("risk", "ε", "method")
@@ -33,20 +33,6 @@ assert above.between(0, 0.1 * gamma / 32).all()
 # > ERM keeps improving, and overtakes the badly weighted fit.
 assert many["weighted ERM"].iloc[0] < many["ERM"].min() / 10
 assert many["weighted ERM"].iloc[-1] > many["ERM"].max()
-
-# > The paper runs the same steps on the variance
-for name, (values, B) in classes.items():
-    centred = values - values.mean(axis=1, keepdims=True)
-    by_variance = rademacher_fixed_point(centred, scale=B, random_state=0)
-    assert np.isclose(by_variance, fixed[name], rtol=0.1)
-# > The table sets each bound beside the mean risk of 200 fits.
-assert (beside["fitted"] < beside["bound"]).all()
-# > The weighted bound is below 1, so up to constants it rules that mistake out.
-assert beside.loc["weighted ERM", "bound"] < 1
-assert beside.loc["weighted ERM", "wrong at +0.1"] < 0.01
-# > ERM's bound is above 1, and ERM makes the mistake in about three runs out of five.
-assert beside.loc["ERM", "bound"] > 1
-assert 0.47 < beside.loc["ERM", "wrong at +0.1"] < 0.73
 
 # > Fit the same line as QuantileRegressor
 ours = quantile_line(income["income"].values, food.values, spending.sample_weight_)

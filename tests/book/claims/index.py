@@ -3,11 +3,8 @@ assert errors["100%"] < errors["0%"] / 2
 # > Move the slider to fade the weights out.
 assert (np.diff(list(errors.values())) < 0).all()
 
-# > drag the plain boundary into the clean rows
-clean = points[mixture.weight(points) > 0.9]
-plain_wrong = classifier.erm_estimator_.predict(clean) != mixture.bayes(clean)
-weighted_wrong = classifier.predict(clean) != mixture.bayes(clean)
-assert weighted_wrong.mean() < plain_wrong.mean() / 5
-# > the weighted network is nearer the truth where x is small
-quiet = {name: np.mean(miss[:90] ** 2) for name, miss in misses.items()}
-assert quiet["weighted ERM"] < quiet["ERM"] / 1.5
+of_variance = splits["variance_gain"] / splits["gain"]
+# > The scan's gain is nearly all less variance.
+assert of_variance["the scan"] > 0.8
+# > On the larger tables it is mostly less bias.
+assert (splits["gain"] > 0).all() and of_variance.iloc[2:].max() < 0.5

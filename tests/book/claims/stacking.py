@@ -31,6 +31,12 @@ assert on_wages["over its plain stack"].between(0.94, 1.06).all()
 # > counts as much as dozens of others
 assert on_wages["share of the worst row"].max() > 36 / 1500
 
+# > Nobody told the stack which column names the school.
+assert "school" in by_school.effects_.index
+# > their errors are larger, and the std grows with them
+assert (by_kind.loc["a new school"] > by_kind.loc["a known school"]).all()
+assert np.allclose(by_kind["std²"] / by_kind["squared error"], 1, atol=0.2)
+
 # > they typically remove about a third of the error, and on all stones they cost next
 assert 0.48 < own_gain[0] < 0.84
 assert own_gain[1] < 1.04

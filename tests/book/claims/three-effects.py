@@ -30,14 +30,42 @@ assert np.allclose(over[1], [0.2, 8], rtol=0.1)
 assert over[2]["quiet half"] < 1 / 3
 assert over[2]["noisy half"] > 1
 
-# > More rows remove only the variance gap, and longer training removes only the
-# > optimiser gap.
-assert (gaps.loc["as it is"] > 0).all()
-remains = gaps.iloc[1:] / gaps.loc["as it is"]
-assert np.allclose(remains, [[0, 1, 1], [1, 1, 0], [0, 1, 1]], atol=0.05)
+# > cut the quiet rows' error twelvefold
+penalties = np.geomspace(0.01, 10, 5000)[:, np.newaxis]
+noises = np.array([0.01, 1])
+by_row = [
+    (each**2 + noises) / (1 + each) ** 2
+    for each in (penalties + 0 * noises, penalties * noises)
+]
+tuned_plain, tuned_weighted = (each[each.sum(axis=1).argmin(), 0] for each in by_row)
+assert round(tuned_plain / tuned_weighted) == 12
+# > they raise it, from 15,500 to 27,200
+numbers = [np.linalg.cond(features.T * w @ features) for w in (1, 1 / variance)]
+assert np.round(numbers, -2).tolist() == [15_500, 27_200]
+# > from 30 steps to 1,000 the gap grows. It closes only as both fits reach their minima
+gaps = [-errors(steps=k).loc["quiet half"].diff().iloc[1] for k in (30, 1000, np.inf)]
+assert gaps[1] > 2 * gaps[0] and gaps[2] < gaps[1] / 10
 
-line, booster = (table["surest 30%", "mean"] for table in evidence.values())
-# > a line keeps a large gap in all three
-assert 30 < line.min() <= line.max() < 2 * line.min()
-# > A booster of 20 trees loses much of its gap when it may grow 200
-assert booster["longer"] < 0.7 * booster["as it is"]
+# > It uses only $y$ and the predictions, and agrees with the closed form.
+for name, dials in examples.items():
+    whole, bias = (
+        -errors(each, **dials).loc["quiet half"].diff().iloc[1]
+        for each in (True, False)
+    )
+    assert np.allclose(measured[name], [whole - bias, bias], rtol=0.1, atol=0.002)
+
+of_variance = splits["variance_gain"] / splits["gain"]
+# > The scan's gain is nearly all variance.
+assert of_scan["variance_gain"].item() > 0.8 * of_scan["gain"].item() > 0.4
+# > the line gains about three fifths of its error, and nearly all of that is bias
+assert 0.5 < splits["gain"]["line", "diamonds"] < 0.7
+assert of_variance["line", "diamonds"] < 0.2
+# > So is most of the booster's gain there.
+assert of_variance["booster", "diamonds"] < 0.5
+# > does variance make a large part of the line's gain
+assert of_variance["line"][["College", "RiceFarms"]].min() > 0.3
+assert of_variance["line"][["diamonds", "deliveries"]].max() < 0.3
+# > The variance part falls about as $1/n$, as the theorems say, and the bias part stays.
+remains = in_dollars.iloc[-1] / in_dollars.iloc[0]
+assert 1 / 50 < remains["variance_gain"] < 1 / 6
+assert 0.6 < remains["bias_gain"] < 1.6

@@ -69,7 +69,7 @@ def outputs_by_fold(
 ) -> list[Outputs]:
     """Ask every fit's first fold model about new rows, then every second, and so on."""
     return [
-        _side_by_side([_with_spread(model, X, table) for model in of_one_fold])
+        _side_by_side([with_spread(model, X, table) for model in of_one_fold])
         for of_one_fold in zip(*models.values(), strict=True)
     ]
 
@@ -84,10 +84,10 @@ def _side_by_side(pairs: list[Array]) -> Outputs:
 
 
 def _of_held_out(model: Estimator, rows: Sample) -> Array:
-    return _with_spread(model, rows.X, rows.table)
+    return with_spread(model, rows.X, rows.table)
 
 
-def _with_spread(model: Estimator, X: Table, table: Table) -> Array:
+def with_spread(model: Estimator, X: Table, table: Table) -> Array:
     """Return two columns: the prediction, and the model's own spread or 0."""
     result = np.zeros((X.shape[0], 2))
     name = f"{type(model).__name__}'s output"

@@ -16,6 +16,8 @@ from werm._inputs.sample import Sample, sign_limits
 from werm._inputs.tables import predict_table, record_columns
 from werm._inputs.types import Array, Estimator, Fold, Seed, Table
 from werm.estimators._mix import simplex_shares
+from werm.estimators._stack.effects import WithEffects, takes_effects
+from werm.estimators._stack.entities import find_entities
 from werm.estimators._stack.learners import (
     checked_learners,
     cross_fit_learner,
@@ -30,6 +32,7 @@ from werm.tables._reader import read_table
 class PlainFits:
     """How the training rows were predicted out of fold, without learned weights."""
 
+    learners: dict[str, Estimator]
     #: Each learner's has two columns, as :func:`cross_fit_learner` says.
     by_learner: dict[str, OutOfFold]
     stacked: OutOfFold
@@ -39,7 +42,8 @@ class PlainStack(RegressorMixin, Wrapper):
     """The mean of each learner's fold models, mixed by least squares on the simplex.
 
     The parameters are those of :class:`~werm.StackedERMRegressor`. ``shares_`` holds
-    each learner's share, and ``fold_models_`` its models.
+    each learner's share, and ``fold_models_`` its models. ``entity_columns_`` maps the
+    position of each column that got an effect to its strength.
     """
 
     def __init__(
@@ -64,7 +68,9 @@ class PlainStack(RegressorMixin, Wrapper):
         learners = checked_learners(self, seed)
         sample = check_sample(*data, target="numbers", learners=[None])
         sample, folds = split_sample(self.cv, sample, seed)
-        self.fit_folds(learners, sample, folds, Steps(self.n_jobs))
+        steps = Steps(self.n_jobs)
+        plain = self.fit_folds(learners, sample, folds, steps)
+        self.add_effects(plain, sample, folds, seed, steps)
         return self
 
     def fit_folds(
@@ -75,6 +81,37 @@ class PlainStack(RegressorMixin, Wrapper):
             name: cross_fit_learner(learner, sample, folds, steps.start(name))
             for name, learner in learners.items()
         }
+        return self._stack(learners, fits, sample, folds)
+
+    def add_effects(
+        self,
+        plain: PlainFits,
+        sample: Sample,
+        folds: list[Fold],
+        seed: int,
+        steps: Steps,
+    ) -> PlainFits:
+        """If the held-out errors go by entity, refit our own learners with effects."""
+        learners = dict(plain.learners)
+        names = [name for name in learners if takes_effects(learners[name])]
+        self.entity_columns_ = (
+            find_entities(sample, plain.stacked, folds) if names else {}
+        )
+        if not self.entity_columns_:
+            return plain
+        fits = dict(plain.by_learner)
+        for name in names:
+            learners[name] = WithEffects(learners[name], self.entity_columns_, seed)
+            fits[name] = cross_fit_learner(learners[name], sample, folds, steps)
+        return self._stack(learners, fits, sample, folds)
+
+    def _stack(
+        self,
+        learners: dict[str, Estimator],
+        fits: dict[str, OutOfFold],
+        sample: Sample,
+        folds: list[Fold],
+    ) -> PlainFits:
         predictions = held_out_outputs(fits).predictions
         errors = predictions - sample.y[:, np.newaxis]
         held_out = next(iter(fits.values())).held_out  # it is the same for every fit
@@ -93,7 +130,7 @@ class PlainStack(RegressorMixin, Wrapper):
                     mixed[test] = predictions[test] @ shares
             # The earliest rows have no prediction, but their weights need a mean.
             mixed[~held_out] = np.median(mixed[held_out])
-        return PlainFits(fits, OutOfFold(mixed, held_out))
+        return PlainFits(learners, fits, OutOfFold(mixed, held_out))
 
     def predict(self, X: Table) -> Array:
         """Predict with the learners in their shares."""

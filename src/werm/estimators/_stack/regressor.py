@@ -15,9 +15,10 @@ from werm._fitting.folds import split_sample
 from werm._fitting.parallel import Steps
 from werm._fitting.rollback import all_or_nothing
 from werm._inputs.arguments import check_count, draw_seed
-from werm._inputs.sample import sign_limits
+from werm._inputs.outliers import capped_sizes
+from werm._inputs.sample import Sample, sign_limits
 from werm._inputs.tables import ReadTable, take_rows
-from werm._inputs.types import ArrayLike, Estimator, Seed, Table
+from werm._inputs.types import Array, ArrayLike, Estimator, Fold, Seed, Table
 from werm.estimators._base import Answer, RegressionTrainer
 from werm.estimators._guard import learn_guard
 from werm.estimators._mix import (
@@ -33,6 +34,8 @@ from werm.estimators._stack.confidence import (
     LearnedConfidence,
     confidence_features,
 )
+from werm.estimators._stack.effects import describe_effects
+from werm.estimators._stack.entities import learn_new_entities
 from werm.estimators._stack.error_size import ErrorSize
 from werm.estimators._stack.learners import (
     WEIGHTED,
@@ -69,6 +72,10 @@ class StackedERMRegressor(RegressionTrainer):
     learned afterwards from the residuals of the mix, since those are the errors that it
     should describe. From 10,000 rows, a learner with under 5% of the plain mix at every
     confidence gets no weighted fit. In a notebook, a fitted stack displays its shares.
+
+    If the held-out errors show that a column names entities, such as schools or
+    people, the default learners are given a random effect for each. A row of a new
+    entity gets a larger std. Your own learners get the table as it is.
 
     Learners that all have a monotone constraint get the same shares at every level, so
     the mix keeps any constraint that they share. Mixing them with free learners is an
@@ -108,8 +115,13 @@ class StackedERMRegressor(RegressionTrainer):
     mix_ : DataFrame
         The shares. There is a row for each confidence quantile, which sums to 1, and
         a column for each fit, such as "ridge" and "weighted ridge".
+    effects_ : DataFrame
+        A row for each column that got an effect, and usually none. It has the number of
+        ``entities``, the ``std`` of their effects in the units of y, and a ``strength``
+        that grows from 0 to 1 with the evidence.
     erm_estimator_ : regressor
-        The plain stack: the unweighted fits, in the same shares for every row.
+        The plain stack: the unweighted fits, with any effects, in the same shares for
+        every row.
     out_of_fold_ : DataFrame
         How the stack did on each row that was held out, indexed by the row's position.
         The columns are ``y``, ``prediction``, ``std`` and ``confidence``. The few
@@ -196,7 +208,7 @@ class StackedERMRegressor(RegressionTrainer):
         sample = checked_sample(data, "numbers", learners=[None])
         # 2. Make the folds.
         sample, folds = split_sample(self.cv, sample, seed)
-        n_steps = 2 * len(learners) + 3 + (sources is not None)
+        n_steps = 2 * len(learners) + 4 + (sources is not None)
 
         with Steps(self.n_jobs, self.progress, n_steps) as steps:
             # The sources' weights go to the weighted fits and to the shares. The plain
@@ -209,7 +221,11 @@ class StackedERMRegressor(RegressionTrainer):
             erm = PlainStack(self.estimators, self.cv, self.n_jobs, self.random_state)
             plain = erm.fit_folds(learners, sample, folds, steps)
 
-            # 4. Cross-fit the weight model on those residuals, for a rough confidence.
+            # 4. If those residuals go by school, shop or person, give the learners an
+            #    effect for each, and cross-fit them again.
+            plain = erm.add_effects(plain, sample, folds, seed, steps.start("effects"))
+
+            # 5. Cross-fit the weight model on those residuals, for a rough confidence.
             #    A Poisson, gamma or Tweedie loss takes the variance to grow as a power
             #    of the mean. If one learner knows that of y, the weight model uses it.
             powers = {name: variance_power(each) for name, each in learners.items()}
@@ -223,15 +239,15 @@ class StackedERMRegressor(RegressionTrainer):
                 rows = by_source.beside(weights, clip)
                 weighted_samples[power] = rows.reweighted(weights, clip)
 
-            # 5. Cross-fit the learners again, with those weights.
+            # 6. Cross-fit the learners again, with those weights.
             fits = dict(plain.by_learner)
             for name in worth_weighting(by_source.weighted, plain.by_learner, rough):
                 steps.start(WEIGHTED + name)
                 fits[WEIGHTED + name] = cross_fit_learner(
-                    learners[name], weighted_samples[powers[name]], folds, steps
+                    plain.learners[name], weighted_samples[powers[name]], folds, steps
                 )
 
-            # 6. Mix all the fits, in shares that follow the rough confidence. The
+            # 7. Mix all the fits, in shares that follow the rough confidence. The
             #    shares are drawn towards the plain stack's, where weighted fits have 0.
             predictions = held_out_outputs(fits).predictions
             prior = np.pad(erm.shares_, (0, len(fits) - len(learners)))
@@ -242,25 +258,26 @@ class StackedERMRegressor(RegressionTrainer):
 
             draft = choose_mix(rough)(predictions, rough.of_rows)
 
-            # 7. The mix errs less than the plain stack did, so learn the confidence
+            # 8. The mix errs less than the plain stack did, so learn the confidence
             #    from its own residuals, and choose the shares once more by that.
             steps.start("confidence")
             final = confidence.learn(full_model, draft, steps)
             mix = choose_mix(final)
 
-            # 8. Calibrate the std on the held-out errors of that mix.
+            # 9. Calibrate the std on the held-out errors of that mix.
             self._limits = sign_limits(sample.y, sample.ordered)
             served = mix(predictions, final.of_rows).clip(*self._limits)
             self._curve, variances = confidence.learn_std(final, served)
 
-            # 9. Learn how far the std must grow for a row unlike all of these.
+            # 10. Learn how far the std must grow for a row unlike all of these.
             steps.start("guard")
             self.guard_ = learn_guard(full_model, sample, plain.stacked, folds, seed)
+            record = Answer(served, variances, final.of_rows)
+            record = self._keep_effects(erm, sample, folds, final.held_out, record)
 
         self.erm_estimator_ = erm
         self._confidence_model = final.model
         self._keep_mix(mix, fits)
-        record = Answer(served, variances, final.of_rows)
         self._keep_record(sample, final.held_out, record)
         self._keep_weights(weighted_samples[max(powers.values())])
         return self
@@ -297,6 +314,33 @@ class StackedERMRegressor(RegressionTrainer):
         self._weighted_models = {name: fits[name].models for name in used}
         self._mix = replace(mix, shares=self.mix_[plain + used].to_numpy(copy=True))
 
+    def _keep_effects(
+        self,
+        erm: PlainStack,
+        sample: Sample,
+        folds: list[Fold],
+        held_out: Array,
+        record: Answer,
+    ) -> Answer:
+        """Set ``effects_``. Return the record, with what its new entities add."""
+        assert sample.table is not None
+        found = describe_effects(
+            [m for each in erm.fold_models_.values() for m in each]
+        )
+        squares = capped_sizes(held_out * (sample.y - record.prediction)) ** 2
+        excess = np.where(held_out, squares - record.variance, np.nan)
+        in_theory = found["if new"].to_dict()
+        self._new_entities, added = learn_new_entities(sample, folds, excess, in_theory)
+        names = pd.Index(sample.table.columns or range(sample.shape[1]), name="column")
+        columns = {
+            "entities": [len(each) for each in self._new_entities.known.values()],
+            "std": np.sqrt(found["variance"].to_numpy()),
+            "strength": [erm.entity_columns_[j] for j in found.index],
+        }
+        self.effects_ = pd.DataFrame(columns, names[found.index.tolist()])
+        confidence = record.confidence / (1 + added / record.variance)
+        return Answer(record.prediction, record.variance + added, confidence)
+
     def _answer(self, X: Table, *, predict: bool, std: bool) -> Answer:
         """The shares depend on the confidence and the variance, so it gives both."""
         table = read_table(X, self._reader)
@@ -321,6 +365,8 @@ class StackedERMRegressor(RegressionTrainer):
         unguarded = model.confidence(weights, plain)
         variance = self._curve(weights) * model.variance_function(plain)
         added = self.guard_.added_variance(table) if self.guard_ else 0.0
+        # The guard already charges for a new entity, if the column is a category.
+        added = np.maximum(added, self._new_entities(table.codes))
         familiarity = 1 / (1 + added / variance)
         answer = Answer(plain, variance + added, unguarded * familiarity)
         if not predict:
@@ -344,7 +390,11 @@ class StackedERMRegressor(RegressionTrainer):
             return estimator_html_repr(self)
         caption = "Each fit's share, from the least sure rows (0) to the surest (1):"
         shares = self.mix_.T.to_html(float_format="{:.0%}".format)
-        return f"{estimator_html_repr(self)}<p>{caption}</p>{shares}"
+        html = f"{estimator_html_repr(self)}<p>{caption}</p>{shares}"
+        if len(self.effects_):
+            effects = self.effects_.to_html(float_format="{:.3g}".format)
+            html += f"<p>The columns whose values each got an effect:</p>{effects}"
+        return html
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
         html = self._repr_html_()
