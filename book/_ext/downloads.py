@@ -1,13 +1,16 @@
-"""Let a downloaded notebook stand alone.
+"""Let a downloaded page stand alone.
 
-It opens with what to install. If the site has an address, its links lead there.
+A notebook opens with what to install, and a problem set holds its problems. If the site
+has an address, the links lead there.
 """
 
 import posixpath
 import re
+from functools import partial
 from pathlib import Path
 
 import nbformat
+from problem_sets import with_problems
 
 PAGE_LINK = re.compile(r"\]\(([\w./-]+)\.(?:ipynb|md)(?:#([^)\s]+))?\)")
 # What the package leaves out, and the code that needs it.
@@ -38,7 +41,7 @@ def with_full_links(text, folder, site, metadata):
         slug = metadata.get(docname, {}).get("myst_slugs", {}).get(match[2])
         return f"]({site}/{docname}.html{f'#{slug[1]}' if slug else ''})"
 
-    return PAGE_LINK.sub(full_link, text)
+    return PAGE_LINK.sub(full_link, text) if site else text
 
 
 def installation_note(notebook, repository):
@@ -66,18 +69,24 @@ def rewrite_downloads(app, exception):
     site = site_address(app.config)
     repository = app.config.html_theme_options["repository_url"]
     for docname in app.env.found_docs:
-        download = Path(app.outdir, "_sources", f"{docname}.ipynb")
-        if not download.exists():
-            continue
-        notebook = nbformat.read(app.env.doc2path(docname), 4)
-        folder = posixpath.dirname(docname)
-        for cell in notebook.cells:
-            if site and cell.cell_type == "markdown":
-                cell.source = with_full_links(
-                    cell.source, folder, site, app.env.metadata
-                )
-        notebook.cells.insert(0, installation_note(notebook, repository))
-        nbformat.write(notebook, download)
+        source = Path(app.env.doc2path(docname))
+        download = Path(app.outdir, "_sources", docname + source.suffix)
+        link = partial(
+            with_full_links,
+            folder=posixpath.dirname(docname),
+            site=site,
+            metadata=app.env.metadata,
+        )
+        if source.suffix == ".md" and download.exists():
+            text = with_problems(source.read_text("utf-8"), source.parent)
+            download.write_text(link(text), "utf-8")
+        elif source.suffix == ".ipynb" and download.exists():
+            notebook = nbformat.read(source, 4)
+            for cell in notebook.cells:
+                if cell.cell_type == "markdown":
+                    cell.source = link(cell.source)
+            notebook.cells.insert(0, installation_note(notebook, repository))
+            nbformat.write(notebook, download)
 
 
 def setup(app):

@@ -8,7 +8,9 @@ import re
 from pathlib import Path
 
 import nbformat
+from docutils import nodes
 from sphinx.errors import ExtensionError
+from sphinx.transforms import SphinxTransform
 
 REQUEST = re.compile(r"<!-- problem: ([\w-]+) (\d+) -->")
 EXERCISE = re.compile(
@@ -27,31 +29,56 @@ def title_and_exercises(path):
     return text.partition("\n")[0].removeprefix("# "), exercises
 
 
-def insert_problems(app, docname, source):
+def with_problems(text, folder):
+    """Replace each request in a set by its problem, from the chapters in ``folder``."""
     running_numbers = itertools.count(1)
 
     def problem(request):
         chapter, number = request.groups()
-        path = Path(app.env.doc2path(docname)).with_name(f"{chapter}.ipynb")
-        app.env.note_dependency(path)
-        title, exercises = title_and_exercises(path)
+        title, exercises = title_and_exercises(folder / f"{chapter}.ipynb")
         if number not in exercises:
             raise ExtensionError(
-                f"{docname}: {chapter} has no exercise {number} for pencil and paper."
+                f"{chapter} has no exercise {number} for pencil and paper."
             )
         level, question = exercises[number]
         # Paper has no links, so the set's own box states what they lead to.
         question = LINK.sub(r"\1", question)
-        solution = f"[Solution: {title}, exercise {number}]({path.name}#exercises)"
+        place = f"{chapter}.ipynb#exercise-{number}"
+        solution = f"[Solution: {title}, exercise {number}]({place})"
         return (
             f"**Problem {next(running_numbers)}** ({level}). "
             f"{question[0].upper()}{question[1:]} "
             f'<span class="solution-link">{solution}</span>'
         )
 
-    source[0] = REQUEST.sub(problem, source[0])
+    return REQUEST.sub(problem, text)
+
+
+def insert_problems(app, docname, source):
+    folder = Path(app.env.doc2path(docname)).parent
+    for chapter, _ in REQUEST.findall(source[0]):
+        app.env.note_dependency(folder / f"{chapter}.ipynb")
+    source[0] = with_problems(source[0], folder)
+
+
+class AnchorExercises(SphinxTransform):
+    """Let a link end in ``#exercise-3``."""
+
+    default_priority = 200
+
+    def apply(self):
+        slugs = self.env.metadata[self.env.docname].setdefault("myst_slugs", {})
+        for section in self.document.findall(nodes.section):
+            if "exercises" not in section["ids"]:
+                continue
+            for part in section.children:
+                if number := re.match(r"(\d+)\. ", part.astext()):
+                    anchor = f"exercise-{number[1]}"
+                    part["ids"].append(anchor)
+                    slugs[anchor] = part.line, anchor, f"Exercise {number[1]}"
 
 
 def setup(app):
     app.connect("source-read", insert_problems)
+    app.add_transform(AnchorExercises)
     return {"parallel_read_safe": True}

@@ -14,7 +14,7 @@ from sphinx.transforms.post_transforms import SphinxPostTransform
 
 MAP = "book/reference/results"
 LINK = re.compile(r"\[([^][]+)\]\(([\w./-]+)\.ipynb(?:#([\w-]+))?\)")
-# search-names.js has the same kinds, with their abbreviations.
+# search-names.js has the same kinds and "problem set", with their abbreviations.
 KINDS = (
     "appendix|assumption|corollary|definition|equation|figure|lemma|proposition"
     "|remark|result|section|table|theorem"
@@ -34,6 +34,9 @@ def names_in(words):
             # "4.5" and "A.7" can stand alone, and "4.1" means the theorem.
             if "." in number and kind != "section":
                 yield number
+            # The box of "result A" is titled as a theorem.
+            if kind == "result":
+                yield f"theorem {number}"
 
 
 def read_map(app, docname, source):
@@ -58,6 +61,9 @@ class IndexThePapersParts(SphinxPostTransform):
             for name, (page, slug) in landings.items()
             if page == self.env.docname
         ]
+        if problem_set := re.search(r"problem-set-\d+$", self.env.docname):
+            name = problem_set[0].replace("-", " ")
+            entries.append(("single", name, "", "main", None))
         self.document += addnodes.index(entries=entries)
 
 

@@ -14,6 +14,14 @@ document.addEventListener("DOMContentLoaded", () => {
     dialog.showModal();
   }
 
+  // A touch screen has no pointer to show that a plot enlarges.
+  for (const caption of document.querySelectorAll("article figure:has(img) > figcaption")) {
+    const hint = document.createElement("div");
+    hint.className = "enlarge-hint";
+    hint.textContent = "tap the plot to enlarge it";
+    caption.before(hint);
+  }
+
   for (const plot of document.querySelectorAll("article :is(figure, .werm-slider) > img")) {
     plot.tabIndex = 0;
     plot.title = "Enlarge";

@@ -9,6 +9,7 @@
     equation: "equation|eqn|eq",
     figure: "figure|fig",
     lemma: "lemma|lem",
+    "problem set": "problem[ -]?set|pset",
     proposition: "proposition|prop",
     remark: "remark|rmk|rem",
     result: "result",

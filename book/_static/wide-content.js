@@ -6,7 +6,8 @@ document.addEventListener("DOMContentLoaded", () => {
 
   function watchTextTable(box) {
     const headings = box.querySelectorAll("thead th");
-    for (const cell of box.querySelectorAll("tbody td:not(:first-child)")) {
+    const cells = box.querySelectorAll("tbody td:not(:first-child)");
+    for (const cell of cells) {
       const label = document.createElement("span");
       label.className = "row-label";
       label.innerHTML = headings[cell.cellIndex].firstElementChild?.innerHTML ?? "";
@@ -14,8 +15,14 @@ document.addEventListener("DOMContentLoaded", () => {
     }
     watch(box, () => {
       box.classList.remove("as-list");
-      box.classList.toggle("as-list", box.scrollWidth > box.clientWidth + 1);
+      const isWide = box.scrollWidth > box.clientWidth + 1;
+      box.classList.toggle("as-list", isWide || [...cells].some(isCramped));
     });
+  }
+
+  // Whole sentences in a narrow column come out at a word or two a line.
+  function isCramped(cell) {
+    return cell.clientWidth < 170 && cell.textContent.split(" ").length > 20;
   }
 
   function pinIndex(box) {

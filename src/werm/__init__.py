@@ -9,7 +9,7 @@ from werm.estimators import (
 )
 from werm.weights import InverseScale, InverseVariance, KnownWeight, Margin
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 __all__ = [
     "BlendedERMRegressor",

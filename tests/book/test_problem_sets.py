@@ -162,6 +162,37 @@ def test_the_teachers_page_leads_to_the_set_and_the_set_to_its_solutions(number)
     links = soup(SITE / f"{name}.html").select(".solution-link a")
     for link, request in zip(links, requested(number), strict=True):
         chapter, exercise = request.split()
-        assert link["href"].startswith(f"{chapter}.html")
+        assert link["href"] == f"{chapter}.html#exercise-{exercise}"
         assert link.text.endswith(f"exercise {exercise}")
-        assert f"{exercise}. With pencil and paper" in link_target(name, link).text
+        assert link_target(name, link).text.startswith(f"{exercise}. With pencil")
+
+
+@pytest.mark.site
+def test_a_link_to_a_solution_brings_its_exercise_into_view(page):
+    page.goto("book/problem-set-1.html")
+    settle(page)
+    page.get_by_role("link", name="Why weights help, exercise 5").click()
+    expect(page).to_have_url(re.compile("why-weights"))
+    settle(page)
+    expect(page.locator("p:target")).to_contain_text("5. With pencil")
+    expect(page.locator("p:target")).to_be_in_viewport()
+
+
+@pytest.mark.site
+@pytest.mark.parametrize("number", SETS)
+def test_the_download_holds_the_problems(page, number):
+    page.goto(f"book/problem-set-{number}.html")
+    address = page.locator("a.btn-download-source-button").evaluate("link => link.href")
+    text = page.evaluate("address => fetch(address).then(got => got.text())", address)
+    assert "<!-- problem" not in text
+    assert text.count("**Problem ") == len(requested(number))
+
+
+@pytest.mark.site
+@pytest.mark.parametrize("browser", ["chromium"], indirect=True)
+def test_a_set_that_a_search_found_prints_no_button(page):
+    page.goto("book/problem-set-2.html?highlight=problem")
+    button = page.get_by_text("Hide Search Matches")
+    expect(button).to_be_visible()
+    page.emulate_media(media="print")
+    expect(button).to_be_hidden()

@@ -174,6 +174,58 @@ def test_a_plot_enlarges_by_tap_and_by_keyboard(page, name):
     expect(enlarged).to_be_visible()
 
 
+def test_a_phone_is_told_that_plots_enlarge(page):
+    page.goto("book/classification.html")
+    settle(page)
+    on_phone = page.viewport_size["width"] == WIDTHS["phone"]
+    n_plots = page.locator("article figure:visible").count()
+    expect(page.locator(".enlarge-hint:visible")).to_have_count(n_plots * on_phone)
+
+
+def test_the_links_to_the_longest_names_stay_on_the_screen(page):
+    pages = SITE.glob("book/reference/generated/*.html")
+    lengths = {
+        path: len(title.text)
+        for path in pages
+        for title in soup(path).select(".right-next .prev-next-title")
+    }
+    for path in sorted(lengths, key=lengths.get)[-3:]:
+        page.goto(str(path.relative_to(SITE)))
+        settle(page)
+        edges = page.locator(".prev-next-area *:visible").evaluate_all(
+            "parts => parts.map(part => part.getBoundingClientRect().right)"
+        )
+        assert max(edges) <= page.evaluate("document.documentElement.clientWidth")
+
+
+def test_a_table_of_sentences_is_not_squeezed(page):
+    page.goto("book/reference/inputs.html")
+    settle(page)
+    cells = page.locator("article table").first.locator("td").all()
+    widths = [c.bounding_box()["width"] for c in cells if len(c.inner_text()) > 150]
+    assert min(widths) >= 170
+
+
+def test_no_formula_of_a_solution_is_cut(page):
+    page.goto("book/why-weights.html")
+    settle(page)
+    solution = page.locator("#exercise-5 ~ details").first
+    solution.evaluate("solution => solution.open = true")
+    settle(page)
+    assert solution.locator("div.math").count() > 0
+    assert wider_than_their_box(solution.locator(".math")) == []
+
+
+def test_the_saved_predictions_are_shown_under_their_headings(page):
+    page.goto("book/own-data.html")
+    table = page.locator("table.dataframe", has_text="prediction").last
+    heading = table.get_by_role("columnheader", name="prediction")
+    column = heading.evaluate("cell => cell.cellIndex")
+    value = table.locator("tbody tr").first.locator("> *").nth(column)
+    assert heading.bounding_box()["x"] == value.bounding_box()["x"]
+    assert pd.to_numeric(value.inner_text().replace(",", "")) > 0
+
+
 def test_api_names_stay_whole(page):
     page.goto(f"{PAGES[-1]}.html")
     lines = page.locator("dt.sig .pre, dl.field-list dt strong").evaluate_all(

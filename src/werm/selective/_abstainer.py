@@ -102,6 +102,16 @@ class Abstainer(MetaEstimatorMixin, BaseEstimator):
     simulation, not proof. With ``per_class``, each class has one sequence of tests, and
     an equal share of ``delta``.
 
+    The guarantee holds although the thresholds come from the data. Given the best
+    rejected row, the rows above a start are an independent sample of what it accepts,
+    so its own test is valid. A start's share is used either for that test, or for the
+    thresholds below it once that test has passed. Any other first mistake happens where
+    the risk rises through the target. The shares held there depend only on how many
+    rows lie above that crossing, and above the one before. Without ties, the risk at
+    both crossings is exactly the target, so it is the target between them too, and the
+    p-value is valid given those two counts. With ties, that last step needs there to be
+    no earlier crossing. The package's tests simulate the remaining case.
+
     References
     ----------
     Angelopoulos, Bates, Candès, Jordan and Lei, "Learn then Test: Calibrating

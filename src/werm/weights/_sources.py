@@ -98,6 +98,12 @@ def weights_by_source(
     over as the judge if it errs much less on the others. An error that all sources
     share goes unseen.
 
+    A source that was dealt mostly one class has labels that hardly vary, so its slope
+    says little. It is also judged by how much the model agrees with each of its labels,
+    relative to other labels of the same class. That is unfair to a source that was
+    dealt hard rows, so the weight is the more cautious of the two measures: from 0.2
+    and 0.7 it is 0.7, and from 0.2 and 1.3 it is 1.
+
     References
     ----------
     Kiefer and Wolfowitz, "Consistency of the Maximum Likelihood Estimator in the

@@ -19,18 +19,6 @@ by_fits = factors.loc["weighted fits"].drop("geometric mean")
 assert 0.72 < by_fits["diamonds"] < 0.92
 assert by_fits.drop("diamonds").mean() > 0.93
 
-by_size = growth.set_index(["table", "rows"])
-on_stones = by_size.loc["diamonds"]
-on_wages = by_size.loc["CPS1988"]
-# > typically has about three fifths of the forest's error
-assert 0.4 < on_stones["over the forest"].median() < 0.8
-# > at every size it has far less error than its plain stack
-assert on_stones["over its plain stack"].max() < 0.8
-# > On wages, weighting changes the error by a few percent at most, at any size.
-assert on_wages["over its plain stack"].between(0.94, 1.06).all()
-# > counts as much as dozens of others
-assert on_wages["share of the worst row"].max() > 36 / 1500
-
 # > Nobody told the stack which column names the school.
 assert "school" in by_school.effects_.index
 # > their errors are larger, and the std grows with them

@@ -1,30 +1,29 @@
 from sklearn.model_selection import KFold
 
-score = pd.DataFrame(tried).set_index(["model", "width", "decay"])["score"]
-# > Heavy weight decay spoils the variance model, while the width matters much less.
-by_decay = score["variance", 16, 0.01] - score["variance", 16, 5.0]
-assert abs(score["variance", 16, 0.01] - score["variance", 1, 0.01]) < by_decay
-# > The margin model does better with 16 hidden units than with one.
-assert score["margin", 16, "default"] > score["margin", 1, "default"]
+from werm.learners import Regressogram
+
+typical = reruns.groupby("figure").mean()
+chosen, unweighted = typical["plain, V = 5"], typical["no weights"]
+# > the worst candidate is no better than no weights, and the chosen one removes nine
+assert typical["the worst"][2] > 0.9 * unweighted[2]
+assert chosen[2] < unweighted[2] / 10
+# > but on average the chosen network beats both
+assert chosen[1] < min(unweighted[1], typical["the worst"][1])
+# > The chosen network is about as good as our default
+of_candidates = typical["the worst"] - typical["best in hindsight"]
+assert (abs(chosen - typical["the default"]) < of_candidates / 2).all()
+# > With five folds, the three rules differ far less than the candidates do.
+with_five = by_rule.filter(like="V = 5")
+assert (with_five.max(axis=1) - with_five.min(axis=1) < of_candidates / 2).all()
 
 # > The held-out choice stays under the bound in all 100 runs, and the control breaks
 assert over_bound.loc["held-out rows", "max"] < 1
 assert over_bound.loc["training rows", "mean"] > 2
 
-of_variance = relative["variance"]["final risk"]
-# > the weight error varies more than tenfold, and the final risk far less
-assert relative["variance"]["weight error"].max() > 10 > 2 * of_variance.max()
-# > One bin gives plain ERM, with roughly twice the least risk.
-assert 1.4 < of_variance[1] < 3.4
-# > Anything from 6 to 24 bins comes within a third of the best, and even 96 bins beat
-assert of_variance[[6, 12, 24]].max() < 4 / 3
-assert of_variance[96] < of_variance[1]
-# > The smallest and largest trees are over twenty times worse than the best.
-assert relative["margin"]["final risk"][[2, 96]].min() > 20
-
 # > The code computes all nine rules from the counts and sums in each bin.
 X, y = sine.sample(200, random_state=0)
 residuals = y - sine.bayes(X)
+variance = InverseVariance(Regressogram(bounds=(0, 10)))
 search = VFoldSearchCV(
     variance, {"estimator__bins": [6]}, criterion="penalty", cv=KFold(5)
 ).fit(X, residuals)
@@ -62,5 +61,3 @@ assert by_task.max().min() > 0.97
 # > Plain 2-fold hardly ever does. The penalty does in about two runs out of five
 assert largest["plain"] < 0.07
 assert 0.13 < largest["C = 1"] < 0.7
-# > No. The tree still gives large margins to noisy rows
-assert modes["final risk"].min() > 0.25
