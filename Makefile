@@ -17,7 +17,7 @@ BOOK_BIN := $(if $(IN_CONDA),"$(CONDA_PREFIX)/bin",$(BIN))
 BOOK_READY := $(if $(IN_CONDA),,$(READY))
 # Without --all, a failed build would pass on its second run.
 BUILD := jupyter-book build . --all -W -n --keep-going
-BENCH ?= stack stack_large panels boosters std conformal serving sweep sources laboratory classifiers paper_figures decomposition decomposition_level blending interval_level peers reading speed threads scale stack_scale chapters
+BENCH ?= stack stack_large panels boosters std conformal serving sweep sources laboratory classifiers paper_figures tuning decomposition decomposition_level blending interval_level peers reading speed threads scale stack_scale chapters
 
 .PHONY: book chapter claims test test-site test-install test-newest lint bench headline clean
 

@@ -1,7 +1,8 @@
 """Figures 1 and 2 of the paper, with the weight networks chosen by V-fold rules."""
 
+import pandas as pd
 from chapter_code import definitions
-from claims import fail_on_a_miss, hold, published
+from claims import fail_on_a_miss, hold, published_row
 
 from werm.experiments import replicate
 
@@ -26,14 +27,20 @@ def mean_risks(n):
         random_state=0,
     )
     by_figure = runs.drop(columns="run").groupby("figure")
-    print(n, by_figure.agg(["mean", "sem"]).stack().T.round(4), sep="\n", flush=True)
+    print(
+        n, by_figure.mean().T.round(4), by_figure.sem().T.round(4), sep="\n", flush=True
+    )
     return by_figure.mean()
 
 
 if __name__ == "__main__":
-    columns = [row for n in SIZES for _, row in mean_risks(n).iterrows()]
-    for cell, risks in enumerate(columns):
-        for name in ["the worst", "the default", "plain, V = 5", "C = 1, V = 5"]:
-            figure = published("## Tuning the paper's", f"| {name} |", cell=cell)
-            hold(f"{name}, column {cell + 1}", risks[name], figure, figure / 3)
+    risks = pd.concat({n: mean_risks(n) for n in SIZES})
+    for name, figures in [
+        ("the worst", published_row("| the worst candidate |")),
+        ("the default", published_row("| the default network |")),
+        ("plain, V = 5", published_row("| plain, 5 folds |")),
+        ("C = 1, V = 5", published_row("| C = 1, 5 folds |")),
+    ]:
+        for (column, risk), figure in zip(risks[name].items(), figures, strict=True):
+            hold(f"{name}, {column}", risk, figure, figure / 3)
     fail_on_a_miss()

@@ -29,7 +29,10 @@ def bars(printed):
     [
         (WeightedERMRegressor(Ridge()), "plain fit|weights|weighted fit|std|guard"),
         (BlendedERMRegressor(Ridge()), "plain fit|weights|weighted fit|std|guard"),
-        (StackedERMRegressor(RIDGE), "ridge|weights|weighted ridge|confidence|guard"),
+        (
+            StackedERMRegressor(RIDGE),
+            "ridge|effects|weights|weighted ridge|confidence|guard",
+        ),
     ],
 )
 def test_one_bar_names_each_step_and_only_grows(linear, capsys, model, names, n_jobs):

@@ -152,16 +152,20 @@ class WeightedERMClassifier(ClassifierMixin, Trainer):
     def score_samples(self, X: Table) -> Array:
         """Return the confidence in each row's predicted label: its learned weight.
 
-        It is 0 if a :class:`Margin` favours another class, since its weight is then
-        confidence in that one. It falls for a new category in a column that matters, to
-        0 if that column moves a class's chance by a standard deviation of a quarter.
+        It is all but 0 if a :class:`Margin` favours another class, since its weight is
+        then confidence in that one. It falls for a new category in a column that
+        matters, to 0 if that column moves a class's chance by a standard deviation of a
+        quarter.
         """
         X = predict_table(self, X)
         table = read_table(X, self._reader) if self.guard_ else None
         weights = weights_of(self.weight_model_, X, table)
         core, seen, _ = unwrapped(self.weight_model_, X)
         if isinstance(core, Margin):
-            weights = weights * core.favours(seen, self.predict(X))
+            # Just above 0, so that a gate which accepts such rows still refuses those
+            # that the guard rules out.
+            agrees = core.favours(seen, self.predict(X))
+            weights = np.where(agrees, weights, np.finfo(float).eps)
         if self.guard_ is None:
             return weights
         # Two standard deviations off a chance are four off a margin.

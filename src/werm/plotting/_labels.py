@@ -63,9 +63,9 @@ def _place(
     ax: Axes, words: str, others: list[Array], own: Array | None, **style: Any
 ) -> Array:
     """Put a text near its ``own`` curve, far from all else. Return what it covers."""
-    where = {"ha": "center", "va": "center", "transform": ax.transAxes}
-    text = ax.text(0, 0, words, in_layout=False, **where, **style)
-    half = text.get_window_extent().size / 2
+    style |= {"ha": "center", "va": "center", "transform": ax.transAxes}
+    text = ax.text(0, 0, words, in_layout=False, **style)
+    half = np.array(text.get_window_extent().size) / 2
     gap = ax.figure.dpi / 25
     frame = ax.get_window_extent().get_points()
     centres = _grid(frame + np.outer([1, -1], half + gap / 2), _N_PLACES)
@@ -97,5 +97,5 @@ def _points_on(line: Line2D) -> Array:
 
 
 def _grid(corners: Array, n: int) -> Array:
-    across, up = np.linspace(*corners, n).T
+    across, up = np.linspace(corners[0], corners[1], n).T
     return np.column_stack([np.tile(across, n), up.repeat(n)])

@@ -100,7 +100,8 @@ class Abstainer(MetaEstimatorMixin, BaseEstimator):
     Hoeffding-Bentkus. The risk need not be monotone in the confidence. If confidences
     tie and the risk also crosses ``max_risk`` more than once, the level rests on
     simulation, not proof. With ``per_class``, each class has one sequence of tests, and
-    an equal share of ``delta``.
+    an equal share of ``delta``. A row that is less sure than every calibration row is
+    refused, since no such row was tested.
 
     The guarantee holds although the thresholds come from the data. Given the best
     rejected row, the rows above a start are an independent sample of what it accepts,

@@ -1,7 +1,7 @@
 right, wrong, early = (errors(**dials) for dials in examples.values())
 over = [each["weighted ERM"] / each["ERM"] for each in (right, wrong, early)]
 
-# > The closed form gives it exactly
+# > so the hidden cells compute each fit's **error** exactly
 # It agrees with a loop of descent on simulated samples.
 x, features, variance, _ = problem()
 noise = np.random.default_rng(0).normal(0, np.sqrt(variance), (4000, 100))
@@ -19,7 +19,7 @@ for name, w in [("ERM", np.ones(100)), ("weighted ERM", 1 / variance)]:
 # > At contrast 1 the fits are the same.
 assert np.allclose(*errors(contrast=1).T.to_numpy())
 # > ERM has about seven times the error on the quiet half. The weighted fit is better on
-# > the noisy half as well.
+# > the noisy half as well
 assert 6.5 < 1 / over[0]["quiet half"] < 7.5
 assert over[0]["noisy half"] < 1
 # > Both errors fall as $1/n$.

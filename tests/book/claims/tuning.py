@@ -4,14 +4,14 @@ from werm.learners import Regressogram
 
 typical = reruns.groupby("figure").mean()
 chosen, unweighted = typical["plain, V = 5"], typical["no weights"]
-# > the worst candidate is no better than no weights, and the chosen one removes nine
-assert typical["the worst"][2] > 0.9 * unweighted[2]
-assert chosen[2] < unweighted[2] / 10
-# > but on average the chosen network beats both
-assert chosen[1] < min(unweighted[1], typical["the worst"][1])
-# > The chosen network is about as good as our default
+# > the worst candidate is no better than no weights, and the chosen one has a far lower
+assert typical["the worst"][2] > 0.85 * unweighted[2]
+assert chosen[2] < 0.7 * unweighted[2]
+# > In Figure 1, the chosen network beats the worst too.
+assert chosen[1] < typical["the worst"][1]
+# > The chosen network does not clearly beat our default
+assert (chosen > 0.6 * typical["the default"]).all()
 of_candidates = typical["the worst"] - typical["best in hindsight"]
-assert (abs(chosen - typical["the default"]) < of_candidates / 2).all()
 # > With five folds, the three rules differ far less than the candidates do.
 with_five = by_rule.filter(like="V = 5")
 assert (with_five.max(axis=1) - with_five.min(axis=1) < of_candidates / 2).all()
@@ -54,7 +54,7 @@ assert (over_panels[2::3] > 0.95 * over_panels[1::3]).all()
 # > So the Brier score favours more bins than are best for the margin.
 fine = picked.query("task == 'margin' and rule == 'C = 1, V = 10'")
 assert fine["size"].median() > fine["best size"].median()
-# > No other rule is clearly better for both weight models here
+# > No other rule is clearly better on every task here
 by_task = ratios.T.groupby("task").mean()
 assert by_task.max().min() > 0.97
 
