@@ -59,11 +59,15 @@ if __name__ == "__main__":
     )
     hold_cost("CPU over AutoGluon's", cpu, published("| CPU, on one core |", cell=3))
     surest, everything, cpu = map(geometric_mean, over_without.T.to_numpy())
-    hold("over no effects, 0.3", surest, published("| geometric mean of the five |"))
+    hold(
+        "over no effects, 0.3",
+        surest,
+        published("| geometric mean of the five |", cell=1),
+    )
     hold(
         "over no effects, 1",
         everything,
-        published("| geometric mean of the five |", cell=1),
+        published("| geometric mean of the five |", cell=2),
     )
     hold_cost(
         "CPU over no effects", cpu, published("Where it finds effects, the stack takes")

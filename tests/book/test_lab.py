@@ -124,6 +124,23 @@ def test_a_plot_has_its_caption_below_it(lab):
     expect(below).to_contain_text("Plot. Selective risk of two fits")
 
 
+def test_a_progress_bar_is_not_shown_as_an_error(lab):
+    code = "from werm.experiments import replicate\n"
+    code += "runs = replicate(lambda rng: {'x': 1}, 3, progress=True)"
+    lab.evaluate(
+        """async code => {
+            const options = {kernelName: "python3"};
+            const panel = await jupyterapp.commands.execute("console:create", options);
+            await panel.sessionContext.ready;
+            await panel.console.inject(code);
+        }""",
+        code,
+    )
+    bar = lab.locator(".jp-OutputArea-output", has_text="100%")
+    expect(bar).to_have_css("background-color", "rgba(0, 0, 0, 0)")
+    lab.evaluate("jupyterapp.serviceManager.sessions.shutdownAll()")
+
+
 def test_every_page_renders_and_has_the_places_that_others_link_to(lab):
     places = sections_linked()
     for name in (path.relative_to(BOOK).as_posix() for path in FILES):

@@ -174,6 +174,15 @@ def test_a_plot_enlarges_by_tap_and_by_keyboard(page, name):
     expect(enlarged).to_be_visible()
 
 
+def test_the_scans_slider_names_each_dose(page):
+    page.goto("book/measurements.html")
+    slider, labels = page.get_by_role("slider"), []
+    for key in ["Home", "ArrowRight", "ArrowRight"]:
+        slider.press(key)
+        labels.append(slider.locator("+ span").inner_text())
+    assert labels == ["10,000", "30,000", "300,000"]
+
+
 def test_a_phone_is_told_that_plots_enlarge(page):
     page.goto("book/classification.html")
     settle(page)

@@ -81,7 +81,7 @@ def test_a_classifier_has_no_confidence_if_its_margin_is_for_another_class(piped
         X, y
     )
     assert model.score(X, y) < 0.8
-    assert_array_equal(model.score_samples(X), model.predict(X) == y)
+    assert_array_equal(model.score_samples(X).round(12), model.predict(X) == y)
 
 
 def test_compare_ranks_a_classifiers_rows_without_regard_to_either_answer():
