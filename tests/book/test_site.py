@@ -130,7 +130,7 @@ def test_see_also_is_not_clipped(page):
 
 def test_a_wide_formula_says_that_it_scrolls(page):
     page.set_viewport_size({"width": 280, "height": 900})
-    page.goto("book/regression.html")
+    page.goto("book/proof.html")
     settle(page)
     blocks = page.locator("article div.math:visible").evaluate_all(
         """blocks => blocks.map(block => ({
@@ -218,8 +218,8 @@ def test_a_table_of_sentences_is_not_squeezed(page):
 def test_no_formula_of_a_solution_is_cut(page):
     page.goto("book/why-weights.html")
     settle(page)
-    solution = page.locator("#exercise-5 ~ details").first
-    solution.evaluate("solution => solution.open = true")
+    solution = page.locator("#exercise-5 ~ .dropdown").first
+    solution.locator(".admonition-title").click()
     settle(page)
     assert solution.locator("div.math").count() > 0
     assert wider_than_their_box(solution.locator(".math")) == []

@@ -9,8 +9,8 @@ assert typical["the worst"][2] > 0.85 * unweighted[2]
 assert chosen[2] < 0.7 * unweighted[2]
 # > In Figure 1, the chosen network beats the worst too.
 assert chosen[1] < typical["the worst"][1]
-# > The chosen network does not clearly beat our default
-assert (chosen > 0.6 * typical["the default"]).all()
+# > also does far better than the worst
+assert (typical["the default"] < 0.8 * typical["the worst"]).all()
 of_candidates = typical["the worst"] - typical["best in hindsight"]
 # > With five folds, the three rules differ far less than the candidates do.
 with_five = by_rule.filter(like="V = 5")
