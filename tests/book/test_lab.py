@@ -127,18 +127,20 @@ def test_a_plot_has_its_caption_below_it(lab):
 def test_a_progress_bar_is_not_shown_as_an_error(lab):
     code = "from werm.experiments import replicate\n"
     code += "runs = replicate(lambda rng: {'x': 1}, 3, progress=True)"
+    # Not awaited, since a wait inside the page would have no time limit.
     lab.evaluate(
-        """async code => {
-            const options = {kernelName: "python3"};
-            const panel = await jupyterapp.commands.execute("console:create", options);
-            await panel.sessionContext.ready;
-            await panel.console.inject(code);
+        """code => {
+            const options = {kernelPreference: {name: "python3"}};
+            jupyterapp.commands.execute("console:create", options).then(async panel => {
+                await panel.sessionContext.ready;
+                panel.console.inject(code);
+            });
         }""",
         code,
     )
     bar = lab.locator(".jp-OutputArea-output", has_text="100%")
     expect(bar).to_have_css("background-color", "rgba(0, 0, 0, 0)")
-    lab.evaluate("jupyterapp.serviceManager.sessions.shutdownAll()")
+    lab.evaluate("void jupyterapp.serviceManager.sessions.shutdownAll()")
 
 
 def test_every_page_renders_and_has_the_places_that_others_link_to(lab):
