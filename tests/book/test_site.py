@@ -225,14 +225,12 @@ def test_no_formula_of_a_solution_is_cut(page):
     assert wider_than_their_box(solution.locator(".math")) == []
 
 
-def test_the_saved_predictions_are_shown_under_their_headings(page):
+def test_the_saved_predictions_stand_beside_their_heading(page):
     page.goto("book/own-data.html")
-    table = page.locator("table.dataframe", has_text="prediction").last
-    heading = table.get_by_role("columnheader", name="prediction")
-    column = heading.evaluate("cell => cell.cellIndex")
-    value = table.locator("tbody tr").first.locator("> *").nth(column)
-    assert heading.bounding_box()["x"] == value.bounding_box()["x"]
-    assert pd.to_numeric(value.inner_text().replace(",", "")) > 0
+    row = page.locator("#predict-new-rows tbody tr", has_text="prediction")
+    tops = {cell.bounding_box()["y"] for cell in row.locator("> *").all()}
+    assert len(tops) == 1
+    assert (pd.to_numeric(row.locator("td").all_inner_texts()) > 10_000).sum() == 3
 
 
 def test_api_names_stay_whole(page):
