@@ -34,6 +34,12 @@ def shares_covered(table):
     return {"seen": inside[~train & ~is_new].mean(), "new": inside[is_new].mean()}
 
 
+def hold_ratios(rival, ratios, surest, everything, cpu):
+    hold(f"over {rival}, 0.3", geometric_mean(ratios[0.3]), surest)
+    hold(f"over {rival}, 1", geometric_mean(ratios[1.0]), everything)
+    hold_cost(f"CPU over {rival}", geometric_mean(ratios["seconds"]), cpu)
+
+
 if __name__ == "__main__":
     means = mean_results(["stack"], PANELS, 1, SIZE, None, with_autogluon=True)
     with patch("werm.estimators._stack.plain.find_entities", return_value={}):
@@ -46,31 +52,19 @@ if __name__ == "__main__":
             {"AutoGluon": over_autogluon, "no effects": over_without}, axis=1
         ).round(3)
     )
-    surest, everything, cpu = map(geometric_mean, over_autogluon.T.to_numpy())
-    hold(
-        "over AutoGluon, 0.3",
-        surest,
+    hold_ratios(
+        "AutoGluon",
+        over_autogluon,
         published("| squared error, the surest 30% |", cell=3),
-    )
-    hold(
-        "over AutoGluon, 1",
-        everything,
         published("| squared error, all rows |", cell=3),
+        published("| CPU, on one core |", cell=3),
     )
-    hold_cost("CPU over AutoGluon's", cpu, published("| CPU, on one core |", cell=3))
-    surest, everything, cpu = map(geometric_mean, over_without.T.to_numpy())
-    hold(
-        "over no effects, 0.3",
-        surest,
+    hold_ratios(
+        "no effects",
+        over_without,
         published("| geometric mean of the five |", cell=1),
-    )
-    hold(
-        "over no effects, 1",
-        everything,
         published("| geometric mean of the five |", cell=2),
-    )
-    hold_cost(
-        "CPU over no effects", cpu, published("Where it finds effects, the stack takes")
+        published("Where it finds effects, the stack takes"),
     )
 
     covered = pd.DataFrame(
