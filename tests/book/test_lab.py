@@ -98,7 +98,7 @@ def test_links_stand_out_from_the_text(lab):
 @pytest.mark.parametrize(
     ("start", "words", "target"),
     [
-        ("sources.ipynb", "its rows in the map", "rows-from-unequal-sources"),
+        ("sources.ipynb", "this chapter's results", "rows-from-unequal-sources"),
         ("sources.ipynb", "Theorem 4.1", "thm-classification"),
         ("reference/results.md", "Section 5.2", "the-papers-experiment-with-controls"),
         ("measurements.ipynb", "The last cell", "a-cell-to-copy"),

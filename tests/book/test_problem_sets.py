@@ -19,17 +19,17 @@ COMMON |= {r"\sqrt", r"\le", r"\ge", r"\mapsto"}
 OWN_SYMBOLS = {
     "three-effects 2": "a b u v",
     "why-weights 1": r"\omega_i",
-    "why-weights 4": "u",
-    "why-weights 5": "a",
+    "why-weights 3": "u",
+    "why-weights 4": "a",
     "classification 1": r"\varepsilon c",
-    "regression 4": "u_i K",
-    "erm-fails 4": "k",
+    "regression 3": "u_i K",
+    "erm-fails 3": "k",
     "localisation 1": "r^*",
     "general-case 4": r"\mu \sigma",
     "beyond 1": "K_1 K_2",
     "open-questions 3": r"\theta w_i i \sigma_i \xi_i",
-    "cross-validation 4": r"m m^* \rho",
-    "choosing-v 4": "v",
+    "cross-validation 3": r"m m^* \rho",
+    "choosing-v 3": "v",
     "tuning 1": "k",
 }
 
@@ -171,7 +171,7 @@ def test_the_teachers_page_leads_to_the_set_and_the_set_to_its_solutions(number)
 def test_a_link_to_a_solution_brings_its_exercise_into_view(page):
     page.goto("book/problem-set-1.html")
     settle(page)
-    page.get_by_role("link", name="Why weights help, exercise 5").click()
+    page.get_by_role("link", name="Why weights help, exercise 4").click()
     expect(page).to_have_url(re.compile("why-weights"))
     settle(page)
     expect(page.locator("p:target")).to_contain_text("5. With pencil")

@@ -218,7 +218,7 @@ def test_a_table_of_sentences_is_not_squeezed(page):
 def test_no_formula_of_a_solution_is_cut(page):
     page.goto("book/why-weights.html")
     settle(page)
-    solution = page.locator("#exercise-5 ~ .dropdown").first
+    solution = page.locator("#exercise-4 ~ .dropdown").first
     solution.locator(".admonition-title").click()
     settle(page)
     assert solution.locator("div.math").count() > 0

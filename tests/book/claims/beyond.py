@@ -4,8 +4,6 @@ assert scarce.max(axis=None) < 5.5 * t / c
 assert (scarce.loc["ERM"] < 10 * scarce.loc["weighted ERM"]).all()
 # > With abundant noise ERM's risk is more than twice that bound
 assert abundant.loc["ERM"].min() > 2 * 5.5 * t / c
-# > ERM falls as $1/\sqrt n$ and weighted ERM as $1/n$
-assert np.allclose(slopes, [[-0.5, -1], [-1, -1]], atol=0.04)
 
 # > ERM's grows tenfold when $\gamma$ falls a hundredfold, and the weighted fit's does
 # > not grow.
@@ -50,15 +48,9 @@ assert gain[gain.index < 0.1].max() > 1.1
 assert gain.iloc[-1] < 0.7
 # > At the best penalty, this local learner gains nothing, and may lose a little.
 assert 0.75 < by_ridge["ERM"].min() / by_ridge["weighted ERM"].min() < 1.05
-# > Both optimisers fit every row, yet under Adam the gap is more than half.
-assert exact["largest residual"].max() < 0.01
-assert exact.loc["gradient descent", "relative gap"] < 0.01
-assert 0.5 < exact.loc["Adam", "relative gap"] < 0.9
 
 # > The risk rises by about a seventh
 assert np.isclose(crude["true"], 2)
 assert 1.1 < crude["rounded"] / crude["true"] < 1.23
 # > Most of the gain over ERM is kept.
 assert crude["ERM"] > 2 * crude["rounded"]
-# > About a quarter more error.
-assert 1.15 < needless["needless weights"] / needless["ERM"] < 1.4

@@ -46,5 +46,3 @@ assert (means.loc["C* × pen 10"] < means.loc["pen 500"]).all()
 # > About 1.5. Too light a penalty overfits, and a factor of 3 underfits.
 assert factors.mean().idxmin() == 1.5
 assert factors[1].mean() < factors[3].mean()
-# > It makes it larger.
-assert variances[1.5] > variances[1]

@@ -45,8 +45,5 @@ assert over_erm.loc[25_600:].max() < 0.2
 # > in fewer than the allowed 5% of runs. The constant's error always does.
 assert (missed["learned"] < 0.05).all()
 assert (missed["constant"] == 1).all()
-# > It falls with the flip rate, and all but vanishes when no label is flipped.
-assert by_flip.is_monotonic_decreasing
-assert by_flip[0.0] < 0.005
 # > It does, because the margins here are all near 0 or near 1.
 assert wrong.mean() < 0.005

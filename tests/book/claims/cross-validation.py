@@ -14,8 +14,9 @@ assert charged["V-fold", "std"].is_monotonic_decreasing
 assert (charged["V-fold", "std"] < charged["hold-out", "std"]).all()
 
 largest = chosen.query("n == 500_000").groupby("method").mean()
-# > For $V = 2$ that is 1.058.
+# > For $V = 2$ that is 1.058, and for five folds only 1.006.
 assert round(limits["oracle ratio"], 3) == 1.058
+assert round((0.8 ** (-2 / 3) + 2 * 0.8 ** (1 / 3)) / 3, 3) == 1.006
 # > keeps choosing about a fifth too few bins
 assert abs(largest.loc["2-fold", "bins over m*"] - rho) < 0.06
 # > levels off near the predicted 1.058, or a little above it

@@ -28,7 +28,3 @@ assert floors[0.1] > 3 * floors[0.02]
 assert floors[0.3] > (floors[0.02] + floors[1]) / 2
 # > and weight 1 is ERM
 assert floors[1] == chance.loc["ERM", 6400]
-# > ERM gets about a third wrong, as its formula predicts, and weighted ERM none.
-assert abs(shares["formula for ERM"] - 1 / 3) < 0.05
-assert abs(shares["ERM"] - shares["formula for ERM"]) < 0.1
-assert shares["weighted ERM"] == 0

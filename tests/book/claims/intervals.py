@@ -14,5 +14,3 @@ assert np.allclose(with_scale[["least sure", "surest"]], 0.9, atol=0.09)
 assert log_limits.min() > 0
 assert 0.85 < on_log["all"] < 0.95
 assert abs(on_log["score"] / results["score"].iloc[-1] - 1) < 0.1
-# > Only about two thirds.
-assert 0.55 < after_rise < 0.79

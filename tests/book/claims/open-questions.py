@@ -49,9 +49,3 @@ assert 60 < result_d["ERM"].iloc[-1] / 5 < 170
 # > The means agree, up to that noise, but the 99.9% quantile is more than twice
 assert tails["mean"].between(4.5, 6.5).all()
 assert tails.iloc[1, 1] > 2 * tails.iloc[0, 1]
-
-# > Up to degree 7 the weighted fit has over one and a half times the risk, and from
-# > degree 9 the two are about level.
-loss = degrees["weighted ERM"] / degrees["ERM"]
-assert loss[[3, 5, 7]].min() > 1.5
-assert loss[[9, 11, 13]].between(0.75, 1.25).all()

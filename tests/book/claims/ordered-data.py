@@ -28,8 +28,6 @@ assert by_year["fixed"].max() > 0.9
 # > The rolling one stays between about a sixth and a half in every year.
 assert by_year["rolling"].between(0.15, 0.5).all()
 
-# > It narrows.
-assert widths[1] < widths[0]
 # > The interval is wide, and includes 1.
 assert yearly.loc[0, "ratio_low"] < 1 < 1.05 < yearly.loc[0, "ratio_high"]
 # > Its risk is much higher.

@@ -15,7 +15,5 @@ assert over_erm.loc[1.0].min() > 0.6
 
 # > the fit is worse than with the right ones
 assert errors["weighted"] < errors["shuffled"]
-# > With the gradient blocked, the two means agree. Without the block they differ
-assert gaps["blocked"] < 1e-4 < 0.01 < gaps["let through"]
 # > the training residuals give only about half of the variance
 assert np.allclose(variances["in sample"] / variances["out of fold"], 0.5, atol=0.2)

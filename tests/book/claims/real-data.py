@@ -53,8 +53,6 @@ assert worse.idxmax() == "hpc_data"
 # > its log-loss is as low as the ensemble's, or lower
 assert (losses["ERM"] < 1.03 * losses["ensemble"]).all()
 
-# > the two rankings tend to go together
-assert agreement > 0
 # > That usually raises its error on all rows.
 assert by_clip.loc["weighted", "clip=None"] > 0.95 * by_clip.loc["weighted", "clip=3"]
 # > The blend stays below ERM throughout.

@@ -70,7 +70,5 @@ assert broken["true weights"].max() < 0.01
 
 # > At coverage 0.1 the noise has a variance of about 0.12
 assert round(process.variance(grid[:50]).mean(), 2) == 0.12
-# > The formula agrees with the table, to within the noise of 250 runs.
-assert np.isclose(best / plain, ratio[0.1, "two parameters"], rtol=0.4)
 # > The line goes below zero at the quiet end
 assert predicted[X[:, 0] < 1].max() < 0

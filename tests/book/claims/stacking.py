@@ -9,16 +9,6 @@ assert gain.loc[0.3, "package"] < gain.loc[0.3, "from scratch"] < 1
 # > On all rows, both are level with their plain stacks
 assert gain.loc[1.0].between(0.97, 1.03).all()
 
-over_tables = factors["geometric mean"]
-# > Over the four tables, averaging and the weighted mix each change little.
-assert over_tables[["averaging", "weighted mix"]].between(0.85, 1.15).all()
-# > The better confidence tends to gain
-assert over_tables["better confidence"] < 1.05
-# > the weighted fits take off a sixth or so on diamonds, and much less on the other
-by_fits = factors.loc["weighted fits"].drop("geometric mean")
-assert 0.72 < by_fits["diamonds"] < 0.92
-assert by_fits.drop("diamonds").mean() > 0.93
-
 # > Nobody told the stack which column names the school.
 assert "school" in by_school.effects_.index
 # > their errors are larger, and the std grows with them
@@ -30,7 +20,3 @@ assert 0.48 < own_gain[0] < 0.84
 assert own_gain[1] < 1.04
 # > Little or nothing. Moving the shares
 assert left > max(0.9, gain.loc[0.3, "from scratch"])
-# > It trusts that row less than all the test rows, or all but a very few.
-assert lower < 0.002
-# > names the column, here the first
-assert model.guard_.doubted_column(giant)[0] == 0

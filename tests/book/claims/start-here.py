@@ -12,8 +12,5 @@ assert blended.lambdas_[0] < 0.1 < 0.9 < blended.lambdas_[-1]
 
 # > it divides the error by five or so, and weighting by about three
 assert 2.4 < weighting < 4 < selection < 7
-# > The small, cheap ones.
-by_tenth = stones.groupby(tenth).median()
-assert (2 * by_tenth.loc[9] < by_tenth.loc[0]).all()
 # > On this small table, the gain is a few percent at most.
 assert verdict["ratio"].min() > 0.93

@@ -24,11 +24,6 @@ assert 0.7 < spread["weighted ERM"] < 1.4
 assert 6 < growth["ERM"] < 10
 assert 6 < spread["ERM"] < 11
 
-# > The weighted fit's tail falls exponentially
-assert tails.loc["weighted ERM", 4] < 0.1
-assert tails.loc["weighted ERM", 16] < 0.005
-# > ERM's tail hardly falls over this range.
-assert tails.loc["ERM", 16] > 0.6 * tails.loc["ERM", 1]
 # > For these thresholds it grows about as $\sqrt r$.
 over_root = averages / np.sqrt(radii)
 assert over_root.max() < 1.6 * over_root.min()

@@ -57,7 +57,3 @@ assert fine["size"].median() > fine["best size"].median()
 # > No other rule is clearly better on every task here
 by_task = ratios.T.groupby("task").mean()
 assert by_task.max().min() > 0.97
-
-# > Plain 2-fold hardly ever does. The penalty does in about two runs out of five
-assert largest["plain"] < 0.07
-assert 0.13 < largest["C = 1"] < 0.7

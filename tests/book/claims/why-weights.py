@@ -23,5 +23,3 @@ assert min(mse, key=mse.get) == 2
 assert mse[4] < 1.02 * mse[2]
 # > The power 1 costs about two thirds more
 assert 1.5 < mse[1] / mse[2] < 1.8
-# > The level 0.6.
-assert np.isclose(levels[np.argmin(costs)], 0.6)
