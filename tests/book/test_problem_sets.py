@@ -174,7 +174,7 @@ def test_a_link_to_a_solution_brings_its_exercise_into_view(page):
     page.get_by_role("link", name="Why weights help, exercise 4").click()
     expect(page).to_have_url(re.compile("why-weights"))
     settle(page)
-    expect(page.locator("p:target")).to_contain_text("5. With pencil")
+    expect(page.locator("p:target")).to_contain_text("4. With pencil")
     expect(page.locator("p:target")).to_be_in_viewport()
 
 
