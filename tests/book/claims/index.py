@@ -6,5 +6,5 @@ assert (np.diff(list(errors.values())) < 0).all()
 of_variance = splits["variance_gain"] / splits["gain"]
 # > Typically three quarters of the scan's gain is less variance.
 assert of_variance["the scan"] > 0.45
-# > On the larger tables it is mostly less bias.
+# > On diamonds and deliveries it is mostly less bias.
 assert (splits["gain"] > 0).all() and of_variance.iloc[2:].max() < 0.5

@@ -46,6 +46,6 @@ assert np.allclose(result_d["result D"], 5)
 assert result_d["weighted ERM"].between(4.5, 6.5).all()
 # > ERM's error grows about a hundredfold
 assert 60 < result_d["ERM"].iloc[-1] / 5 < 170
-# > The means agree, up to that noise, but the 99.9% quantile is more than twice
+# > The means agree, up to sampling error, but the 99.9% quantile is more than
 assert tails["mean"].between(4.5, 6.5).all()
 assert tails.iloc[1, 1] > 2 * tails.iloc[0, 1]

@@ -57,12 +57,12 @@ for name, dials in examples.items():
 of_variance = splits["variance_gain"] / splits["gain"]
 # > Typically three quarters of the scan's gain is variance.
 assert of_scan["variance_gain"].item() > 0.45 * of_scan["gain"].item() > 0
-# > the line gains about half of its error, and nearly all of that is bias
+# > weights remove about half of the line's error, and nearly all of that is bias
 assert 0.38 < splits["gain"]["line", "diamonds"] < 0.65
 assert of_variance["line", "diamonds"] < 0.2
 # > So is most of the booster's gain there.
 assert of_variance["booster", "diamonds"] < 0.5
-# > Variance makes more of the line's gain on the two small tables
+# > Variance makes more of the line's gain on College and RiceFarms
 on_large = of_variance["line"][["diamonds", "deliveries"]].max()
 assert on_large < min(0.3, of_variance["line"][["College", "RiceFarms"]].min())
 # > The variance part falls about as $1/n$, as the theorems say, and the bias part
