@@ -4,9 +4,11 @@ import doctest
 import re
 from urllib.parse import unquote, urlsplit
 
+import matplotlib
 import pandas as pd
 import pytest
 from built_site import PAGES, ROOT, SITE, WIDTHS, link_target, settle, soup
+from notebooks import code_cells, source
 from playwright.sync_api import expect
 
 from werm.selective import aurc
@@ -174,13 +176,25 @@ def test_a_plot_enlarges_by_tap_and_by_keyboard(page, name):
     expect(enlarged).to_be_visible()
 
 
-def test_the_scans_slider_names_each_dose(page):
-    page.goto("book/measurements.html")
+@pytest.fixture(scope="module")
+def scan_at_twice_the_dose():
+    """Run the chapter as far as its slider, as a reader who changed the dose."""
+    cells = [source(cell) for cell in code_cells(ROOT / "book/measurements.ipynb")]
+    code = "\n".join(cells).replace("30_000", "60_000", 1)
+    before, slider = re.split(r"\n(SliderFigure\(.*)", code, maxsplit=1)[:2]
+    names = {}
+    with matplotlib.rc_context():
+        exec(before.replace("seed in range(4)", "seed in [0]"), names)
+        return eval(slider, names)._repr_html_()
+
+
+def test_the_scans_slider_names_a_changed_dose(page, scan_at_twice_the_dose):
+    page.set_content(scan_at_twice_the_dose)
     slider, labels = page.get_by_role("slider"), []
     for key in ["Home", "ArrowRight", "ArrowRight"]:
         slider.press(key)
         labels.append(slider.locator("+ span").inner_text())
-    assert labels == ["10,000", "30,000", "300,000"]
+    assert labels == ["20,000", "60,000", "600,000"]
 
 
 def test_a_phone_is_told_that_plots_enlarge(page):
@@ -188,6 +202,7 @@ def test_a_phone_is_told_that_plots_enlarge(page):
     settle(page)
     on_phone = page.viewport_size["width"] == WIDTHS["phone"]
     n_plots = page.locator("article figure:visible").count()
+    assert n_plots > 0
     expect(page.locator(".enlarge-hint:visible")).to_have_count(n_plots * on_phone)
 
 
