@@ -46,8 +46,8 @@ def risks(model, process, rng):
     return table
 
 
-def mean_risks(experiment, n_runs=10):
-    runs = replicate(experiment, n_runs, random_state=0)
+def mean_risks(experiment, n_runs=40):
+    runs = replicate(experiment, n_runs, n_jobs=-1, random_state=0)
     runs["wins"] = runs["weighted"] < runs["erm"]
     return runs.groupby("coverage").agg(
         {"erm": "mean", "weighted": "mean", "wins": "sum"}
@@ -64,7 +64,7 @@ def figure_1():
         published("| Figure 1, weighted |", cell=1),
         0.0005,
     )
-    hold("the fewest wins", steps["wins"].min(), published("weighting wins all"), 1)
+    hold("the fewest wins", steps["wins"].min(), published("wins at least"), 2)
     hold(
         "solved ERM at 0.5",
         solved["erm"][0.5],

@@ -11,7 +11,7 @@ from sphinx.transforms.post_transforms import SphinxPostTransform
 from sphinx.util.nodes import make_refnode
 
 NUMBER = r"\d+(?:\.\d+)?"
-NUMBERED_TITLE = re.compile(rf" \(({NUMBER}), ")
+NUMBERED_TITLE = re.compile(rf" \(({NUMBER}|[A-Z]), ")
 # One result or a list, as in "Theorems 4.1, 4.3 and 4.5".
 MENTION = re.compile(
     rf"\b(Assumption|Corollary|Lemma|Theorem)(?:\s{NUMBER}"

@@ -10,7 +10,8 @@ assert surest["β = 1/2"] > surest["Gaussian"]
 assert np.isclose(over_erm.loc[1.0, "faithful"], 1)
 # > it differs only by its own ranking, which seldom matters much
 assert 0.75 < surest["faithful"] < 1.3
-# > On all rows, weighted ERM keeps a small gain at most
+# > On all rows the gains shrink or vanish
+assert (over_erm.loc[1.0] / surest)[["weighted ERM", "Gaussian"]].prod() > 1
 assert over_erm.loc[1.0].min() > 0.6
 
 # > the fit is worse than with the right ones

@@ -8,6 +8,8 @@ gain = risk.loc["weighted ERM"] / risk.loc["ERM"]
 assert risk.loc["wins of 10", :0.9].mean() > 7.5
 # > it typically has about a third of ERM's risk
 assert 0.15 < gain.loc[:0.5].mean() < 0.55
+# > at coverage 0.5: [typically threefold]
+assert 2 < 1 / gain[0.5] < 6
 # > The gain then fades as the noisy rows come in.
 assert gain.loc[:0.5].mean() < gain[0.9] < 1
 assert gain[1.0] > 0.5
