@@ -11,9 +11,11 @@ assert gain.loc[1.0].between(0.97, 1.03).all()
 
 # > Nobody told the stack which column names the school.
 assert "school" in by_school.effects_.index
-# > their errors are larger, and the std grows with them
+# > their errors are larger. The std grows too, by more than they do.
 assert (by_kind.loc["a new school"] > by_kind.loc["a known school"]).all()
-assert np.allclose(by_kind["std²"] / by_kind["squared error"], 1, atol=0.2)
+caution = by_kind["std²"] / by_kind["squared error"]
+assert 0.8 < caution["a known school"] < 1.2
+assert caution["a known school"] < caution["a new school"] < 1.35
 
 # > they typically remove about a third of the error, and on all stones they cost next
 assert 0.48 < own_gain[0] < 0.84

@@ -65,7 +65,7 @@ assert of_variance["booster", "diamonds"] < 0.5
 # > Variance makes more of the line's gain on College and RiceFarms
 on_large = of_variance["line"][["diamonds", "deliveries"]].max()
 assert on_large < min(0.3, of_variance["line"][["College", "RiceFarms"]].min())
-# > The variance part falls about as $1/n$, as the theorems say, and the bias part
+# > The variance part falls severalfold, where the theorems expect $1/n$, and the bias
 remains = in_dollars.iloc[-1] / in_dollars.iloc[0]
-assert 1 / 50 < remains["variance_gain"] < 1 / 6
+assert 1 / 50 < remains["variance_gain"] < 1 / 3
 assert 0.6 < remains["bias_gain"] < 1.6

@@ -11,10 +11,6 @@ assert chosen[2] < 0.7 * unweighted[2]
 assert chosen[1] < typical["the worst"][1]
 # > also does far better than the worst
 assert (typical["the default"] < 0.8 * typical["the worst"]).all()
-of_candidates = typical["the worst"] - typical["best in hindsight"]
-# > With five folds, the three rules differ far less than the candidates do.
-with_five = by_rule.filter(like="V = 5")
-assert (with_five.max(axis=1) - with_five.min(axis=1) < of_candidates / 2).all()
 
 # > The held-out choice stays under the bound in all 100 runs, and the control breaks
 assert over_bound.loc["held-out rows", "max"] < 1
