@@ -171,7 +171,7 @@ def test_each_of_the_maps_links_lands_on_every_result_that_it_names():
             assert target.text.strip().startswith(f"{name} ("), link.text
             mapped.add(name)
         for letter in re.findall(r"result ([A-D])\b", link.text):
-            assert target.text.strip().startswith(f"Theorem ({letter},"), link.text
+            assert target.text.strip().startswith(f"Theorem {letter} ("), link.text
     titles = [
         title.text
         for name in PAGES

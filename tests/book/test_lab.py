@@ -98,10 +98,10 @@ def test_links_stand_out_from_the_text(lab):
 @pytest.mark.parametrize(
     ("start", "words", "target"),
     [
-        ("sources.ipynb", "this chapter's results", "rows-from-unequal-sources"),
+        ("sources.ipynb", "this chapter", "rows-from-unequal-sources"),
         ("sources.ipynb", "Theorem 4.1", "thm-classification"),
         ("reference/results.md", "Section 5.2", "the-papers-experiment-with-controls"),
-        ("measurements.ipynb", "The last cell", "a-cell-to-copy"),
+        ("start-here.ipynb", "what gain to expect", "does-weighting-pay-for-me"),
         ("proof.ipynb", "the finite proof", "many-rivals"),
     ],
 )
