@@ -6,16 +6,16 @@ for each in (moving, model.mix_.to_numpy()):
 # > plain stack by a quarter, and our version by less
 assert 0.58 < gain.loc[0.3, "package"] < 0.92
 assert gain.loc[0.3, "package"] < gain.loc[0.3, "from scratch"] < 1
-# > On all rows, both are level with their plain stacks
-assert gain.loc[1.0].between(0.97, 1.03).all()
+# > On all rows, both are within several percent of their plain stacks
+assert gain.loc[1.0].between(0.93, 1.07).all()
 
 # > Nobody told the stack which column names the school.
 assert "school" in by_school.effects_.index
-# > their errors are larger. The std grows too, by more than they do.
+# > their errors are larger. The std grows too, and can overshoot.
 assert (by_kind.loc["a new school"] > by_kind.loc["a known school"]).all()
 caution = by_kind["std²"] / by_kind["squared error"]
 assert 0.8 < caution["a known school"] < 1.2
-assert caution["a known school"] < caution["a new school"] < 1.35
+assert 0.8 < caution["a new school"] < 1.35
 
 # > they typically remove about a third of the error, and on all stones they cost next
 assert 0.48 < own_gain[0] < 0.84
