@@ -28,12 +28,12 @@ def weighted_quantile(values: Array, q: ArrayLike, weights: Array | None) -> Arr
     return np.quantile(values, np.asarray(q), weights=weights, method="inverted_cdf")
 
 
-def rank(confidence: Array) -> tuple[Array, Array | slice]:
-    """Return the rows from surest to least sure, and where each run of ties ends."""
+def rank(confidence: Array) -> tuple[Array, Array, Array | slice]:
+    """Return the rows from the surest down, their confidences, and where ties end."""
     order = np.argsort(confidence)[::-1]
     ranked = confidence[order]
     is_last = np.append(ranked[1:] != ranked[:-1], True)
-    return order, slice(None) if is_last.all() else np.flatnonzero(is_last)
+    return order, ranked, slice(None) if is_last.all() else np.flatnonzero(is_last)
 
 
 def band_edges(confidence: Array, n_bands: int, weights: Array | None) -> Array:

@@ -31,7 +31,7 @@ class FoldRisks:
         self.levels = levels
         self.folds = []
         for test in tests:
-            order, ends = rank(confidence[test])
+            order, _, ends = rank(confidence[test])
             self.folds.append((test[order], losses[:, test[order]], ends))
 
     def __call__(self, counts: Array) -> Array:

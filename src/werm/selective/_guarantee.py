@@ -29,8 +29,7 @@ class Evidence:
     def __init__(
         self, losses: Array, confidence: Array, countings: list[Counting], test: Test
     ) -> None:
-        order, ends = rank(confidence)
-        self.ranked = confidence[order]
+        order, self.ranked, ends = rank(confidence)
         self.test = test
         #: How many rows each threshold accepts.
         self.n_accepted = np.arange(1, len(order) + 1)[ends]

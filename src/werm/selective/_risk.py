@@ -153,13 +153,13 @@ def _accumulate(
         raise ValueError("losses is empty; the risk needs at least one row.")
     confidence = check_numbers(confidence, "confidence", len(losses))
     if sample_weight is None:
-        order, ends = rank(confidence)
+        order, ranked, ends = rank(confidence)
         mass = np.arange(1.0, len(losses) + 1)
     else:
         weights = check_sample_weight(sample_weight, len(losses))
         losses = (weights * losses)[weights > 0]
         confidence = confidence[weights > 0]
-        order, ends = rank(confidence)
+        order, ranked, ends = rank(confidence)
         mass = weights[weights > 0][order].cumsum()
     accumulated = losses[order].cumsum()[ends]
-    return mass[ends] / mass[-1], accumulated / mass[-1], confidence[order[ends]]
+    return mass[ends] / mass[-1], accumulated / mass[-1], ranked[ends]
