@@ -16,13 +16,19 @@ document.addEventListener("DOMContentLoaded", () => {
     watch(box, () => {
       box.classList.remove("as-list");
       const isWide = box.scrollWidth > box.clientWidth + 1;
-      box.classList.toggle("as-list", isWide || [...cells].some(isCramped));
+      const hasCramped = [...box.querySelectorAll("td > p")].some(isCramped);
+      box.classList.toggle("as-list", isWide || hasCramped);
     });
   }
 
   // Whole sentences in a narrow column come out at a word or two a line.
-  function isCramped(cell) {
-    return cell.clientWidth < 170 && cell.textContent.split(" ").length > 20;
+  function isCramped(paragraph) {
+    // A formula can fill a line by itself, so its words are no guide.
+    if (paragraph.querySelector(".math")) return false;
+    const lineHeight = parseFloat(getComputedStyle(paragraph).lineHeight);
+    const lines = Math.round(paragraph.offsetHeight / lineHeight);
+    const words = paragraph.textContent.split(" ").length;
+    return lines >= 5 && words < 2.5 * lines;
   }
 
   function pinIndex(box) {

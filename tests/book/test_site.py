@@ -230,6 +230,28 @@ def test_a_table_of_sentences_is_not_squeezed(page):
     assert min(widths) >= 170
 
 
+@pytest.mark.parametrize("name", ["reference/inputs", "conclusion", "teachers"])
+def test_no_column_has_its_sentences_at_two_words_a_line(page, name):
+    page.goto(f"book/{name}.html")
+    # A real phone is wider than ours, whose scrollbar takes up room.
+    width = page.viewport_size["width"]
+    for more in [0, 15, 45]:
+        page.set_viewport_size({"width": width + more, "height": 900})
+        settle(page)
+        paragraphs = page.locator("article td p").evaluate_all(
+            """all => all.map(p => [
+                p.innerText,
+                Math.round(p.offsetHeight / parseFloat(getComputedStyle(p).lineHeight)),
+            ])"""
+        )
+        assert len(paragraphs) > 10
+        assert [
+            text
+            for text, n_lines in paragraphs
+            if n_lines >= 5 and len(text.split()) <= 2 * n_lines
+        ] == []
+
+
 def test_no_formula_of_a_solution_is_cut(page):
     page.goto("book/why-weights.html")
     settle(page)
