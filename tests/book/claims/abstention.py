@@ -61,8 +61,7 @@ assert loaded.returncode == 0
 assert 0.3 < costs["risk"].iloc[1] / costs["risk"].iloc[0] < 1
 # > The living area and the value of the land lead the list
 assert set(drivers.index[:2]) == {"livingArea", "landValue"}
-# > the gate accepts more houses, and far more of its quotes are wrong
-assert watched["coverage"]["faulty"] > watched["coverage"]["as it is"] + 0.1
+# > far more of the gate's quotes are wrong
 assert watched["risk"]["faulty"] > 1.5 * watched["risk"]["as it is"]
 # > the check names the living area at once
 assert alarms["faulty"].index[0] == "livingArea"

@@ -55,8 +55,8 @@ for name, dials in examples.items():
     assert np.allclose(measured[name], [whole - bias, bias], rtol=0.1, atol=0.002)
 
 of_variance = splits["variance_gain"] / splits["gain"]
-# > Typically three quarters of the scan's gain is variance.
-assert of_scan["variance_gain"].item() > 0.45 * of_scan["gain"].item() > 0
+# > Typically seven tenths of the scan's gain is variance.
+assert of_scan["variance_gain"].item() > 0.5 * of_scan["gain"].item() > 0
 # > weights remove about half of the line's error, and nearly all of that is bias
 assert 0.38 < splits["gain"]["line", "diamonds"] < 0.65
 assert of_variance["line", "diamonds"] < 0.2
